@@ -1,0 +1,43 @@
+project(
+  'tilecheck',
+  'cpp',
+  'cuda',
+  version: '0.1.0',
+  license: 'Apache-2.0',
+  meson_version: '>=1.9',
+  default_options: [
+    'buildtype=custom',
+    'debug=false',
+    'optimization=2',
+    'cpp_std=c++20',
+    'cuda_std=c++20',
+    'warning_level=2',
+    'werror=true',
+  ],
+)
+
+# The simulator rounds where the PTX says so, never where the host compiler would like to.
+add_project_arguments('-ffp-contract=off', '-fno-math-errno', language: 'cpp')
+
+root_include = include_directories('.')
+boost_headers = dependency('boost', version: '>=1.81', include_type: 'system')
+fmt = dependency('fmt')
+threads = dependency('threads')
+gtest = [dependency('gtest', main: true), dependency('gmock')]
+
+cuda_root = import('fs').parent(import('fs').parent(find_program('nvcc').full_path()))
+cuda_headers = declare_dependency(compile_args: ['-isystem', cuda_root / 'include'])
+# What every CUDA program needs to run on both the simulator and an H100.
+add_project_arguments(
+  '-gencode=arch=compute_90a,code=[sm_90a,compute_90a]',
+  '-lineinfo',
+  language: 'cuda',
+)
+add_project_link_arguments('-cudart=shared', language: 'cuda')
+
+subdir('layouts')
+subdir('sim')
+subdir('kernels')
+subdir('cli')
+subdir('properties')
+subdir('tests')

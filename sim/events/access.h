@@ -1,0 +1,65 @@
+// Memory accesses, one event for a whole warp.
+#pragma once
+
+#include <cstdint>
+
+#include "sim/events/launch.h"
+
+namespace tilecheck::events {
+
+// A generic address is reported in the space that it points to.
+enum class Space : std::uint8_t { global, constant, shared, local };
+enum class AccessKind : std::uint8_t { load, store, atomic, reduction, prefetch };
+// A volatile access is relaxed at system scope.
+enum class Order : std::uint8_t { weak, relaxed, acquire, release, acquire_release };
+enum class Scope : std::uint8_t { block, cluster, device, system };
+// PTX's cache operators; nc is a load through the read-only path.
+enum class CacheOperator : std::uint8_t { none, ca, cg, cs, lu, cv, wb, wt, nc };
+enum class Eviction : std::uint8_t { normal, first, last, unchanged, no_allocate };
+
+// What the instruction says about an access.
+struct AccessMode {
+  AccessKind kind = AccessKind::load;
+  Order order = Order::weak;
+  Scope scope = Scope::device;
+  CacheOperator cache = CacheOperator::none;
+  Eviction l1_eviction = Eviction::normal;
+  Eviction l2_eviction = Eviction::normal;
+  std::uint16_t l2_prefetch_bytes = 0;
+  bool asynchronous = false;
+};
+
+// Shared addresses hold the owning block's rank in its cluster from bit 24 up. Local addresses are
+// offsets in the thread's own stack. Lanes that faulted are left out.
+struct Access {
+  SiteId site = 0;
+  std::uint32_t warp = 0;  // in its block
+  LaneMask lanes = 0;
+  Space space = Space::global;
+  AccessMode mode;
+  std::uint32_t bytes = 0;  // for each lane
+  // Lane i is at base + i * stride, unless `scattered` points to all 32 addresses. Those last
+  // only as long as the call that delivers the event.
+  std::uint64_t base = 0;
+  std::int64_t stride = 0;
+  const std::uint64_t* scattered = nullptr;
+
+  [[nodiscard]] std::uint64_t address(unsigned lane) const {
+    return scattered != nullptr ? scattered[lane]
+                                : base + static_cast<std::uint64_t>(stride) * lane;
+  }
+};
+
+// Rows of bytes that the copy engine or a tensor core moves, around L1.
+struct BulkAccess {
+  SiteId site = 0;
+  std::uint32_t warp = 0;
+  Space space = Space::global;
+  AccessMode mode;
+  std::uint64_t base = 0;
+  std::uint32_t row_bytes = 0;
+  std::uint32_t rows = 1;
+  std::int64_t row_stride = 0;
+};
+
+}  // namespace tilecheck::events

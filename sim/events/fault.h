@@ -1,0 +1,34 @@
+// Faults that the executor meets by itself, with no observer.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "sim/events/launch.h"
+
+namespace tilecheck::events {
+
+enum class FaultKind : std::uint8_t {
+  out_of_bounds,
+  misaligned,
+  use_after_free,
+  invalid_launch,       // such as a bad tensor map, or Hopper-only code on another target
+  invalid_instruction,  // operands that break a rule of the instruction, such as a bad descriptor
+  deadlock,
+  divergence,
+  assertion,  // a failed assert, or trap
+  unsupported,
+};
+
+// Faults of one kind at one site are merged; the details are those of the first block's first.
+struct Fault {
+  FaultKind kind = FaultKind::unsupported;
+  std::string message;
+  Site site;
+  BlockId block;
+  std::uint32_t warp = 0;
+  LaneMask lanes = 0;
+  std::uint64_t count = 1;  // warp instructions
+};
+
+}  // namespace tilecheck::events

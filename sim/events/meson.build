@@ -1,0 +1,1 @@
+sim_events = declare_dependency(include_directories: root_include)

@@ -1,0 +1,72 @@
+// The simulated global address space.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace tilecheck::exec {
+
+enum class RegionKind : std::uint8_t { device, constant, managed, pinned };
+
+struct Region {
+  std::uint64_t base = 0;
+  std::uint64_t bytes = 0;    // kept after release, for messages
+  std::byte* host = nullptr;  // null once released
+  RegionKind kind = RegionKind::device;
+  bool owns_storage = true;
+  std::string name;  // empty for a plain allocation
+
+  // Null unless all of [address, address + size) is live and inside.
+  [[nodiscard]] std::byte* at(std::uint64_t address, std::uint64_t size) const {
+    const std::uint64_t offset = address - base;
+    return host != nullptr && offset <= bytes && size <= bytes - offset ? host + offset : nullptr;
+  }
+};
+
+// Device and constant regions lie 2^40 bytes apart and their addresses are never reused, so a stray
+// index cannot land in a neighbour. Managed and pinned regions keep their host address.
+// Nothing here may change during a launch. A Region pointer lasts until the next change.
+class DeviceMemory {
+ public:
+  DeviceMemory() = default;
+  DeviceMemory(const DeviceMemory&) = delete;
+  DeviceMemory& operator=(const DeviceMemory&) = delete;
+  ~DeviceMemory();
+
+  // Zeroed pages, committed on first touch. Throws std::bad_alloc.
+  std::uint64_t allocate(std::uint64_t bytes, RegionKind kind, std::string name = {});
+  // Makes memory that the caller owns visible to kernels, and returns its device address.
+  std::uint64_t adopt(void* host, std::uint64_t bytes, RegionKind kind, std::string name = {});
+  // False if no live region starts there.
+  bool release(std::uint64_t base);
+
+  // The region that an address is in, or has strayed from; it may be released. Null if none.
+  [[nodiscard]] const Region* nearest(std::uint64_t address) const {
+    const std::uint64_t index = ((address + region_spacing / 2) / region_spacing) - first_index;
+    return index < device_regions_.size() ? &device_regions_[index] : nearest_host_region(address);
+  }
+  // Host storage for [address, address + bytes), or null unless one live region holds it all.
+  [[nodiscard]] std::byte* translate(std::uint64_t address, std::uint64_t bytes) const {
+    const Region* region = nearest(address);
+    return region != nullptr ? region->at(address, bytes) : nullptr;
+  }
+  // Says where an address lies, for a message: "at offset -4 of an allocation of 256 bytes".
+  [[nodiscard]] std::string describe(std::uint64_t address) const;
+
+  static constexpr std::uint64_t region_spacing = std::uint64_t{1} << 40;
+
+ private:
+  // Device addresses start above the host's 2^47 bytes and the generic windows.
+  static constexpr std::uint64_t first_index = 256;
+
+  [[nodiscard]] const Region* nearest_host_region(std::uint64_t address) const;
+  std::uint64_t add(Region region);
+
+  std::vector<Region> device_regions_;
+  std::map<std::uint64_t, Region> host_regions_;
+};
+
+}  // namespace tilecheck::exec

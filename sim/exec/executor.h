@@ -1,0 +1,66 @@
+// Runs one launch to its end, on all host threads.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "sim/events/fault.h"
+#include "sim/events/observer.h"
+#include "sim/exec/device_memory.h"
+#include "sim/exec/module.h"
+
+namespace tilecheck::exec {
+
+// The caller has checked the shape against the device's limits.
+struct LaunchConfig {
+  events::LaunchShape shape;
+  std::span<const std::byte> parameters;  // packed as Kernel::parameters() says
+  bool explicit_cluster = false;
+  bool cooperative = false;
+  std::uint64_t seed = 0;  // 0 runs blocks and warps in order
+  std::uint64_t grid_id = 0;
+  std::uint32_t stack_bytes = 1024;    // for recursion and alloca, beyond the static frames
+  std::uint64_t heap_bytes = 8 << 20;  // for malloc in kernels
+};
+
+// What stopped a launch early. The first six leave a GPU's context with a sticky error.
+enum class Trap : std::uint8_t {
+  illegal_address,
+  misaligned_address,
+  illegal_instruction,
+  launch_failure,  // the trap instruction
+  assertion,
+  hang,  // a GPU would never have returned
+  unsupported,
+};
+
+struct LaunchResult {
+  std::optional<Trap> trap;
+  std::vector<events::Fault> faults;
+  std::string printed;                         // by printf, for standard output
+  std::string assertion_messages;              // for standard error, as CUDA words them
+  std::set<std::string> inexact_instructions;  // ran, but only within PTX's error bound
+  std::uint64_t warp_instructions = 0;
+};
+
+class Executor {
+ public:
+  Executor(DeviceMemory& memory, unsigned host_threads);
+  ~Executor();
+
+  // One launch at a time.
+  LaunchResult run(Kernel& kernel, const LaunchConfig& config,
+                   events::LaunchObserver* observer = nullptr);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace tilecheck::exec

@@ -1,0 +1,1 @@
+sim_exec = declare_dependency(include_directories: root_include)

@@ -1,0 +1,75 @@
+// A PTX module loaded into device memory, and its kernels.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "sim/exec/device_memory.h"
+#include "sim/ptx/module.h"
+
+namespace tilecheck::exec {
+
+class Module;
+struct Program;
+
+struct Parameter {
+  std::uint32_t offset = 0;
+  std::uint32_t bytes = 0;
+};
+
+class Kernel {
+ public:
+  Kernel(const Module& module, std::uint32_t function);
+  ~Kernel();
+
+  [[nodiscard]] const Module& module() const { return module_; }
+  // Its name and directives.
+  [[nodiscard]] const ptx::Function& syntax() const;
+  [[nodiscard]] const std::vector<Parameter>& parameters() const { return parameters_; }
+  [[nodiscard]] std::uint32_t parameter_bytes() const;
+  // These three decode the kernel on first use.
+  std::uint32_t static_shared_bytes();
+  std::uint32_t local_bytes();
+  const Program& program();
+
+ private:
+  const Module& module_;
+  std::uint32_t function_;
+  std::vector<Parameter> parameters_;
+  std::unique_ptr<Program> program_;
+};
+
+struct Symbol {
+  std::uint64_t address = 0;
+  std::uint64_t bytes = 0;
+};
+
+class Module {
+ public:
+  // Allocates and initialises the module's variables, and releases them when destroyed.
+  Module(ptx::Module syntax, DeviceMemory& memory);
+  Module(const Module&) = delete;
+  Module& operator=(const Module&) = delete;
+  ~Module();
+
+  [[nodiscard]] const ptx::Module& syntax() const { return syntax_; }
+  [[nodiscard]] const std::vector<std::unique_ptr<Kernel>>& kernels() const { return kernels_; }
+  [[nodiscard]] Kernel* find_kernel(std::string_view name) const;
+  // A global, managed or constant variable.
+  [[nodiscard]] std::optional<Symbol> find_variable(std::string_view name) const;
+  // 0 for a variable that has no place in global memory.
+  [[nodiscard]] std::uint64_t address_of(std::uint32_t variable) const {
+    return addresses_[variable];
+  }
+
+ private:
+  ptx::Module syntax_;
+  DeviceMemory& memory_;
+  std::vector<std::uint64_t> addresses_;
+  std::vector<std::unique_ptr<Kernel>> kernels_;
+};
+
+}  // namespace tilecheck::exec

@@ -1,0 +1,1 @@
+sim_runtime = declare_dependency(include_directories: root_include)
