@@ -1,1 +1,5 @@
-sim_runtime = declare_dependency(include_directories: root_include)
+install_headers('include/tilecheck/control.h', subdir: 'tilecheck')
+tilecheck_control = declare_dependency(
+  include_directories: 'include',
+  dependencies: dependency('dl'),
+)
