@@ -1,0 +1,41 @@
+// What `tilecheck` tells the programs that it runs. Children inherit it with their environment.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "sim/check/finding.h"
+
+namespace tilecheck::check {
+
+enum class Profiling : std::uint8_t {
+  off,
+  cold,  // the caches are emptied before each launch
+  warm,  // L2 keeps what launches and copies left in it
+};
+
+// From "all", "none" or names between commas. Throws std::invalid_argument.
+std::set<Kind> parse_checks(std::string_view list);
+
+struct Settings {
+  std::set<Kind> checks = parse_checks("all");
+  std::uint64_t seed = 0;
+  std::uint32_t jobs = 0;       // 0: see host_threads()
+  std::string device = "h100";  // with sm_count, the arguments of devices::load_profile
+  std::uint32_t sm_count = 0;
+  Profiling profiling = Profiling::off;
+  std::string report_file;  // empty when no `tilecheck` is listening
+
+  // `jobs`, or else the cores that this process may use.
+  [[nodiscard]] unsigned host_threads() const;
+};
+
+std::map<std::string, std::string> to_environment(const Settings& settings);
+
+// What the environment leaves out keeps its default. Throws std::invalid_argument.
+Settings settings_from_environment();
+
+}  // namespace tilecheck::check

@@ -1,0 +1,93 @@
+// A GPU, as data. docs/memory-model.md gives the file format.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tilecheck::devices {
+
+struct Limits {
+  std::uint32_t threads_per_block = 0;
+  std::uint32_t threads_per_sm = 0;
+  std::uint32_t blocks_per_sm = 0;
+  std::array<std::uint32_t, 3> block_dim{};
+  std::array<std::uint32_t, 3> grid_dim{};
+  std::uint32_t portable_cluster_blocks = 0;
+  std::uint32_t cluster_blocks = 0;  // for kernels that allow non-portable sizes
+  std::uint32_t parameter_bytes = 0;
+  std::uint32_t constant_bytes = 0;
+};
+
+struct Registers {
+  std::uint32_t per_sm = 0;
+  std::uint32_t per_block = 0;
+  std::uint32_t per_thread = 0;
+  std::uint32_t allocation_unit = 0;  // a warp's registers are rounded up to this
+  std::uint32_t partitions = 0;       // a warp's registers all lie in one
+};
+
+struct SharedMemory {
+  std::uint32_t bytes_per_sm = 0;
+  std::uint32_t bytes_per_block = 0;
+  std::uint32_t bytes_per_block_opt_in = 0;
+  std::uint32_t reserved_bytes_per_block = 0;
+  std::uint32_t allocation_unit = 0;
+  std::vector<std::uint32_t> carve_outs;  // what it can take from L1, in bytes, ascending
+};
+
+struct L1Cache {
+  std::uint32_t bytes = 0;  // shared memory's carve-out included
+};
+
+struct L2Cache {
+  std::uint64_t bytes = 0;
+  std::uint32_t partitions = 0;
+  std::uint32_t fetch_bytes = 0;
+  std::uint32_t dirty_ways = 0;  // a set with more dirty lines writes the oldest back
+  std::uint64_t max_persisting_bytes = 0;
+  std::uint64_t max_policy_window_bytes = 0;
+};
+
+struct Dram {
+  std::uint64_t bytes = 0;
+  std::uint32_t clock_khz = 0;
+  std::uint32_t bus_bits = 0;
+};
+
+struct Profile {
+  std::string name;  // as cudaDeviceProp has it
+  std::uint32_t compute_major = 0;
+  std::uint32_t compute_minor = 0;
+  std::uint32_t clock_khz = 0;
+  std::uint32_t copy_engines = 0;
+  std::vector<std::uint32_t> gpc_sms;  // the SMs in each group; a cluster lies within one group
+  Limits limits;
+  Registers registers;
+  SharedMemory shared;
+  L1Cache l1;
+  L2Cache l2;
+  Dram dram;
+
+  [[nodiscard]] std::uint32_t sm_count() const;
+};
+
+// Its message names the file, the line and the key.
+class ProfileError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+std::vector<std::string_view> built_in_profiles();
+
+// `device` is the name of a built-in profile, or a path. A nonzero `sm_count` shrinks the device to
+// that many SMs, and leaves its caches as they are. Throws ProfileError.
+Profile load_profile(const std::string& device, std::uint32_t sm_count = 0);
+
+// `file` is only for messages. Throws ProfileError.
+Profile parse_profile(std::string_view toml, const std::string& file);
+
+}  // namespace tilecheck::devices
