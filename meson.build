@@ -25,7 +25,9 @@ fmt = dependency('fmt')
 threads = dependency('threads')
 gtest = [dependency('gtest', main: true), dependency('gmock')]
 
-cuda_root = import('fs').parent(import('fs').parent(find_program('nvcc').full_path()))
+# nvcc is asked where its toolkit is, because the one on PATH may be a link or a wrapper.
+nvcc_steps = run_command('nvcc', '--dryrun', '-E', '-x', 'cu', '/dev/null', check: true).stderr()
+cuda_root = import('fs').parent(nvcc_steps.split('#$ _HERE_=')[1].split('\n')[0])
 cuda_headers = declare_dependency(compile_args: ['-isystem', cuda_root / 'include'])
 # What every CUDA program needs to run on both the simulator and an H100.
 add_project_arguments(
@@ -33,7 +35,11 @@ add_project_arguments(
   '-lineinfo',
   language: 'cuda',
 )
-add_project_link_arguments('-cudart=shared', language: 'cuda')
+add_project_link_arguments(
+  '-cudart=shared',
+  '-Xlinker=-rpath,' + cuda_root / 'lib64',
+  language: 'cuda',
+)
 
 subdir('layouts')
 subdir('sim')

@@ -1,0 +1,74 @@
+# shellcheck shell=bash
+# Installs the packages of scripts/packages.txt that are missing, and names them. Debian's go into
+# the system; all the others go into .tools/.
+
+tools=$PWD/.tools
+export PATH=$tools/cuda/bin:$tools/python/bin:$PATH
+
+# packages GROUP SOURCE
+packages() {
+  awk -v group="$1" -v source="$2" '$1 == group && $2 == source { print $3 }' scripts/packages.txt
+}
+
+need_debian() {
+  local missing=() package as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  if ! command -v apt-get >/dev/null; then
+    echo "dev: there is no apt here; assuming that you have installed ${missing[*]}" >&2
+    return 0
+  fi
+  echo "Installing with apt: ${missing[*]}"
+  ((EUID == 0)) || as_root=(sudo)
+  quietly "${as_root[@]}" apt-get update
+  quietly "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install --yes --no-install-recommends "${missing[@]}"
+}
+
+need_python() {
+  local missing=() package record=$tools/python/installed.txt
+  for package in "$@"; do
+    grep -qsxF "$package" "$record" || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  if [[ ! -x $tools/python/bin/pip ]]; then
+    python3 -c 'import ensurepip' 2>/dev/null || need_debian python3-venv
+    python3 -m venv "$tools/python"
+  fi
+  echo "Installing into .tools/ with pip: ${missing[*]}"
+  quietly "$tools/python/bin/pip" install "${missing[@]}"
+  printf '%s\n' "${missing[@]}" >>"$record"
+}
+
+need_group() {
+  local names
+  mapfile -t names < <(packages "$1" debian)
+  need_debian "${names[@]}"
+  mapfile -t names < <(packages "$1" python)
+  need_python "${names[@]}"
+}
+
+# NVIDIA's wheels unpack into one folder, which lacks only the links of a toolkit.
+need_cuda() {
+  if [[ ! -d $tools/cuda && $(nvcc --version 2>/dev/null) == *"release 13."* ]]; then return; fi
+  need_group cuda
+  local root library
+  root=$(echo "$tools"/python/lib/python3*/site-packages/nvidia/cu13)
+  ln -sfn lib "$root/lib64"
+  for library in "$root"/lib/lib*.so.13; do
+    ln -sf "${library##*/}" "${library%.13}"
+  done
+  ln -sfn "$root" "$tools/cuda"
+  hash -r
+}
+
+# Shows a command's output only if it fails.
+quietly() {
+  local output status=0
+  output=$("$@" 2>&1) || status=$?
+  ((status == 0)) || printf '%s\ndev: this failed: %s\n' "$output" "$*" >&2
+  return $status
+}
