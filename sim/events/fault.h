@@ -28,7 +28,7 @@ struct Fault {
   BlockId block;
   std::uint32_t warp = 0;
   LaneMask lanes = 0;
-  std::uint64_t count = 1;  // warp instructions
+  std::uint64_t count = 1;  // how often it was met
 };
 
 }  // namespace tilecheck::events

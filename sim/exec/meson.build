@@ -1,1 +1,24 @@
-sim_exec = declare_dependency(include_directories: root_include)
+# Handlers are loops over lanes that the compiler must vectorise.
+exec_arguments = ['-O3', '-fno-trapping-math', '-U_GLIBCXX_ASSERTIONS']
+exec_dependencies = [sim_devices, sim_events, sim_numerics, sim_ptx, fmt, threads]
+
+exec_sources = files('instructions/families.cpp')
+
+# One family a line.
+instruction_sources = files(
+)
+
+sim_exec = declare_dependency(
+  link_with: [
+    static_library(
+      'exec',
+      exec_sources,
+      instruction_sources,
+      cpp_args: exec_arguments,
+      dependencies: exec_dependencies,
+      gnu_symbol_visibility: 'hidden',
+      pic: true,
+    ),
+  ],
+  dependencies: exec_dependencies,
+)

@@ -1,0 +1,24 @@
+#include "sim/exec/instructions/families.h"
+
+#include <array>
+
+namespace tilecheck::exec {
+
+std::span<const InstructionFamily> instruction_families() {
+  // clang-format off
+  static const std::array families = {
+      move_instructions(),
+      address_instructions(),
+      load_store_instructions(),
+      atomic_instructions(),
+      control_instructions(),
+      call_instructions(),
+      barrier_instructions(),
+      collective_instructions(),
+      hint_instructions(),
+  };
+  // clang-format on
+  return families;
+}
+
+}  // namespace tilecheck::exec

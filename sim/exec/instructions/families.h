@@ -1,0 +1,18 @@
+// Each family of instructions is one file, which lists its rows.
+#pragma once
+
+#include "sim/exec/instruction_table.h"
+
+namespace tilecheck::exec {
+
+InstructionFamily move_instructions();
+InstructionFamily address_instructions();
+InstructionFamily load_store_instructions();
+InstructionFamily atomic_instructions();
+InstructionFamily control_instructions();
+InstructionFamily call_instructions();
+InstructionFamily barrier_instructions();
+InstructionFamily collective_instructions();
+InstructionFamily hint_instructions();
+
+}  // namespace tilecheck::exec
