@@ -1,0 +1,17 @@
+// Floating-point elements of tensors in host memory, for references. These conversions share no
+// code with CUDA's or the simulator's, so that each checks the others.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/common/tensor_view.h"
+
+namespace tilecheck::kernels {
+
+// `index` counts the elements of a contiguous tensor.
+float read_float(const TensorView& tensor, std::int64_t index);
+
+// Rounds to nearest even. As on a GPU, e4m3 saturates and a NaN has every bit set but its sign.
+void write_float(const TensorView& tensor, std::int64_t index, float value);
+
+}  // namespace tilecheck::kernels

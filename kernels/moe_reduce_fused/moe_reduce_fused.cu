@@ -1,0 +1,161 @@
+#include <algorithm>
+#include <cstdint>
+
+#include "kernels/common/checks.h"
+#include "kernels/common/pack.cuh"
+#include "kernels/moe_reduce_fused/moe_reduce_fused.h"
+
+namespace tilecheck::kernels {
+namespace {
+
+struct Tuning {
+  static constexpr int threads = 128;
+  // Memory's latency is hidden by asking for this many rows before using any.
+  static constexpr int rows_in_flight = 8;
+};
+
+constexpr std::int64_t max_grid_y = 65535;
+
+// An absent factor is null.
+template <class In, class Out>
+struct Operands {
+  const In* x;
+  const std::int32_t* positions;
+  Out* out;
+  const float* weights;
+  const float* x_sf;
+  const float* sf;
+  std::int64_t rows;
+  std::int64_t hidden;
+  std::int64_t tokens;
+  std::int64_t topk;
+};
+
+// Adds the next batch of a token's rows to `sums`: those of slots [first, end), at most.
+template <class In, class Out, int Width>
+__device__ void add_rows(const Operands<In, Out>& op, std::int64_t first, std::int64_t end,
+                         std::int64_t column, float (&sums)[Width]) {
+  constexpr int batch = Tuning::rows_in_flight;
+  std::int32_t positions[batch];
+  float scales[batch];
+#pragma unroll
+  for (int k = 0; k < batch; ++k) {
+    const bool exists = first + k < end;
+    positions[k] = exists ? op.positions[first + k] : -1;
+    scales[k] = exists && op.weights != nullptr ? op.weights[first + k] : 1.0F;
+  }
+
+  bool routed[batch];
+  Pack<In, Width> rows[batch];
+#pragma unroll
+  for (int k = 0; k < batch; ++k) {
+    routed[k] = positions[k] >= 0 && positions[k] < op.rows;
+    if (routed[k]) rows[k] = Pack<In, Width>::load(op.x + positions[k] * op.hidden + column);
+  }
+  if (op.x_sf != nullptr) {
+#pragma unroll
+    for (int k = 0; k < batch; ++k) scales[k] *= routed[k] ? op.x_sf[positions[k]] : 1.0F;
+  }
+
+#pragma unroll
+  for (int k = 0; k < batch; ++k) {
+    if (!routed[k]) continue;
+#pragma unroll
+    for (int i = 0; i < Width; ++i) {
+      sums[i] = fmaf(static_cast<float>(rows[k].values[i]), scales[k], sums[i]);
+    }
+  }
+}
+
+// A thread owns `Width` neighbouring columns of a token. Width divides the row's length.
+template <class In, class Out, int Width>
+__global__ void __launch_bounds__(Tuning::threads) moe_reduce_fused_kernel(Operands<In, Out> op) {
+  const std::int64_t column = (std::int64_t{blockIdx.x} * Tuning::threads + threadIdx.x) * Width;
+  if (column >= op.hidden) return;
+
+  for (std::int64_t token = blockIdx.y; token < op.tokens; token += gridDim.y) {
+    float sums[Width] = {};
+    const std::int64_t end = (token + 1) * op.topk;
+    for (std::int64_t slot = token * op.topk; slot < end; slot += Tuning::rows_in_flight) {
+      add_rows(op, slot, end, column, sums);
+    }
+    if (op.sf != nullptr) {
+      const float scale = *op.sf;
+#pragma unroll
+      for (float& sum : sums) sum *= scale;
+    }
+    Pack<Out, Width>::store(op.out + token * op.hidden + column, sums);
+  }
+}
+
+template <int Width, class In, class Out>
+void launch(const Operands<In, Out>& op, cudaStream_t stream) {
+  constexpr int columns_per_block = Tuning::threads * Width;
+  const dim3 grid((op.hidden + columns_per_block - 1) / columns_per_block,
+                  std::min(op.tokens, max_grid_y));
+  moe_reduce_fused_kernel<In, Out, Width><<<grid, Tuning::threads, 0, stream>>>(op);
+  check_cuda(cudaGetLastError(), "launching moe_reduce_fused");
+}
+
+const float* floats_or_null(const std::optional<TensorView>& tensor) {
+  return tensor ? tensor->as<const float>() : nullptr;
+}
+
+template <class In, class Out>
+void choose_width(const MoeReduceArguments& arguments, cudaStream_t stream) {
+  const Operands<In, Out> op{
+      .x = arguments.x.as<const In>(),
+      .positions = arguments.token_topk_to_pos.as<const std::int32_t>(),
+      .out = arguments.out.as<Out>(),
+      .weights = floats_or_null(arguments.topk_weights),
+      .x_sf = floats_or_null(arguments.x_sf),
+      .sf = floats_or_null(arguments.sf),
+      .rows = arguments.x.shape[0],
+      .hidden = arguments.x.shape[1],
+      .tokens = arguments.token_topk_to_pos.shape[0],
+      .topk = arguments.token_topk_to_pos.shape[1],
+  };
+  constexpr int wide = widest_access_bytes / sizeof(In);
+  const bool every_row_is_aligned = op.hidden % wide == 0 && Pack<In, wide>::is_aligned(op.x) &&
+                                    Pack<Out, wide>::is_aligned(op.out);
+  if (every_row_is_aligned) return launch<wide>(op, stream);
+  launch<1>(op, stream);
+}
+
+template <class In>
+void choose_output(const MoeReduceArguments& arguments, cudaStream_t stream) {
+  if (arguments.out.dtype == DType::e4m3) return choose_width<In, __nv_fp8_e4m3>(arguments, stream);
+  choose_width<In, In>(arguments, stream);
+}
+
+void check(const MoeReduceArguments& arguments) {
+  const auto& [x, positions, out, weights, x_sf, sf] = arguments;
+  check_tensor("x", x, {DType::f16, DType::bf16, DType::f32}, {any_extent, any_extent});
+  check_tensor("token_topk_to_pos", positions, {DType::i32}, {any_extent, any_extent});
+  check_tensor("out", out, {x.dtype, DType::e4m3}, {positions.shape[0], x.shape[1]});
+  check_disjoint("out", out, "x", x);
+  check_disjoint("out", out, "token_topk_to_pos", positions);
+
+  const auto check_factor = [&](const char* name, const std::optional<TensorView>& factor,
+                                const Extents& shape) {
+    if (!factor) return;
+    check_tensor(name, *factor, {DType::f32}, shape);
+    check_disjoint("out", arguments.out, name, *factor);
+  };
+  check_factor("topk_weights", weights, positions.shape);
+  check_factor("x_sf", x_sf, {x.shape[0]});
+  check_factor("sf", sf, {1});
+  if (sf && out.dtype != DType::e4m3) throw ArgumentError("sf", "needs an e4m3 output");
+}
+
+}  // namespace
+
+void moe_reduce_fused(const MoeReduceArguments& arguments, cudaStream_t stream) {
+  check(arguments);
+  if (arguments.out.elements() == 0) return;
+  if (arguments.x.dtype == DType::f16) return choose_output<__half>(arguments, stream);
+  if (arguments.x.dtype == DType::bf16) return choose_output<__nv_bfloat16>(arguments, stream);
+  choose_output<float>(arguments, stream);
+}
+
+}  // namespace tilecheck::kernels
