@@ -54,6 +54,9 @@ class Fatbin {
 
 std::vector<std::byte> contents(const Fatbin::Entry& entry);
 
+// The extent of a cubin in this process, trusting its header.
+std::span<const std::byte> cubin_at(const void* image);
+
 // Registers per thread, by the kernel's mangled name. Throws ReadError.
 using RegisterCounts = std::map<std::string, std::uint32_t, std::less<>>;
 RegisterCounts registers_per_thread(std::span<const std::byte> cubin);

@@ -16,7 +16,7 @@ namespace tilecheck::ptx {
 struct Operand {
   enum class Kind : std::uint8_t {
     reg,                // index: into Function::registers
-    special,            // name: "%tid.x", "%laneid", or any other undeclared %name
+    special,            // name: "%tid.x", "%laneid", or the text of what no other kind describes
     integer,            // value
     float32,            // value: the bits of a 0f literal
     float64,            // value: the bits of a 0d or decimal literal
@@ -78,6 +78,7 @@ struct Relocation {
   // Bytes [first_byte, first_byte + bytes) of the address go there: 0xFF00(x) is one byte from 1.
   std::uint8_t first_byte = 0;
   std::uint8_t bytes = 8;
+  bool is_generic = false;  // generic(x), rather than x's address in its own space
 };
 
 struct Variable {
