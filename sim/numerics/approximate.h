@@ -14,11 +14,18 @@ namespace tilecheck::numerics::approximate {
 
 namespace detail {
 
+using sfu::detail::select;
+
 constexpr float value(std::uint32_t bits) { return std::bit_cast<float>(bits); }
 
 constexpr std::uint32_t pattern(float result) {
   const auto bits = std::bit_cast<std::uint32_t>(result);
-  return f32.is_nan(bits) ? std::uint32_t{f32.nan()} : bits;
+  return select(f32.is_nan(bits), f32.nan(), bits);
+}
+
+constexpr float either(bool condition, float if_true, float if_false) {
+  return value(select(condition, std::bit_cast<std::uint32_t>(if_true),
+                      std::bit_cast<std::uint32_t>(if_false)));
 }
 
 constexpr std::uint32_t times(std::uint32_t bits, float factor) {
@@ -38,11 +45,13 @@ constexpr bool below_normal(std::uint32_t bits) {
   return f32.magnitude(bits) < std::uint32_t{f32.min_normal()};
 }
 
-constexpr float subnormal_scale(std::uint32_t bits) { return below_normal(bits) ? 0x1p24F : 1; }
+constexpr float subnormal_scale(std::uint32_t bits) {
+  return either(below_normal(bits), 0x1p24F, 1);
+}
 
 // The reciprocal of anything above 2^126 is subnormal.
 constexpr float huge_scale(std::uint32_t bits) {
-  return f32.magnitude(bits) > pattern(0x1p126F) ? 0.25F : 1;
+  return either(f32.magnitude(bits) > pattern(0x1p126F), 0.25F, 1);
 }
 
 constexpr std::uint32_t scaled_quotient(std::uint32_t a, std::uint32_t b, float scale) {
@@ -62,7 +71,7 @@ template <Format to>
 constexpr std::uint32_t truncate(std::uint32_t bits) {
   const std::uint32_t nearest = narrow<to>(value(bits));
   const bool rounded_up = f32.magnitude(pattern(widen<to>(nearest))) > f32.magnitude(bits);
-  return rounded_up && to.is_finite(nearest) ? nearest - 1 : nearest;
+  return select(rounded_up & to.is_finite(nearest), nearest - 1, nearest);
 }
 
 template <std::uint32_t (*function)(std::uint32_t)>
@@ -75,8 +84,8 @@ constexpr std::uint64_t on_high_word(std::uint64_t bits) {
 constexpr std::uint32_t ex2(std::uint32_t x) {
   using namespace detail;
   const bool underflows = value(x) < f32.min_exponent();
-  const std::uint32_t y = sfu::ex2(times(x, underflows ? 0.5F : 1));
-  return times(y, underflows ? value(y) : 1);
+  const std::uint32_t y = sfu::ex2(times(x, either(underflows, 0.5F, 1)));
+  return times(y, either(underflows, value(y), 1));
 }
 
 constexpr std::uint32_t rcp(std::uint32_t x) {
@@ -86,17 +95,17 @@ constexpr std::uint32_t rcp(std::uint32_t x) {
 
 constexpr std::uint32_t rsqrt(std::uint32_t x) {
   using namespace detail;
-  return times(sfu::rsqrt<f32>(times(x, subnormal_scale(x))), below_normal(x) ? 0x1p12F : 1);
+  return times(sfu::rsqrt<f32>(times(x, subnormal_scale(x))), either(below_normal(x), 0x1p12F, 1));
 }
 
 constexpr std::uint32_t sqrt(std::uint32_t x) {
   using namespace detail;
-  return times(sfu::sqrt(times(x, subnormal_scale(x))), below_normal(x) ? 0x1p-12F : 1);
+  return times(sfu::sqrt(times(x, subnormal_scale(x))), either(below_normal(x), 0x1p-12F, 1));
 }
 
 constexpr std::uint32_t lg2(std::uint32_t x) {
   using namespace detail;
-  return pattern(value(sfu::lg2(times(x, subnormal_scale(x)))) - (below_normal(x) ? 24.0F : 0));
+  return pattern(value(sfu::lg2(times(x, subnormal_scale(x)))) - either(below_normal(x), 24, 0));
 }
 
 // The .ftz forms of those above are the unit's own instructions. Those of these two are the same.

@@ -6,12 +6,9 @@
 namespace tilecheck::numerics {
 
 // clang-format off
-inline constexpr QuadraticTable<128> rcp_table{
-    .offset_bits = 16,
-    .fraction_bits = 39,
-    .constant_shift = 13,
-    .bias = 0x7e7,
-    .segments = {{
+inline constexpr QuadraticTable<128> rcp_table(
+    {.offset_bits = 16, .fraction_bits = 39, .constant_shift = 13, .bias = 0x7e7},
+    {{
       {0x4000000, -65534, 1013}, {0x3f80fe2, -64522, 989}, {0x3f03f06, -63533, 966},
       {0x3e88cb5, -62567, 945}, {0x3e0f83e, -61622, 923}, {0x3d980f8, -60699, 902},
       {0x3d22638, -59797, 883}, {0x3cae75a, -58914, 863}, {0x3c3c3c4, -58051, 845},
@@ -55,14 +52,11 @@ inline constexpr QuadraticTable<128> rcp_table{
       {0x2108423, -17458, 140}, {0x20e64c4, -17318, 138}, {0x20c49bd, -17180, 137},
       {0x20a3301, -17043, 135}, {0x2082084, -16908, 133}, {0x2061239, -16775, 132},
       {0x2040811, -16643, 131}, {0x2020203, -16513, 130},
-    }}};
+    }});
 
-inline constexpr QuadraticTable<128> rsqrt_table{
-    .offset_bits = 17,
-    .fraction_bits = 40,
-    .constant_shift = 14,
-    .bias = 0x3fff,
-    .segments = {{
+inline constexpr QuadraticTable<128> rsqrt_table(
+    {.offset_bits = 17, .fraction_bits = 40, .constant_shift = 14, .bias = 0x3fff},
+    {{
       {0x3fffffe, -65531, 3016}, {0x3f817ae, -64024, 2900}, {0x3f05d90, -62575, 2792},
       {0x3e8cfe4, -61179, 2688}, {0x3e16d09, -59835, 2592}, {0x3da336e, -58539, 2500},
       {0x3d3219a, -57289, 2412}, {0x3cc3626, -56083, 2328}, {0x3c56fbc, -54919, 2248},
@@ -106,14 +100,11 @@ inline constexpr QuadraticTable<128> rsqrt_table{
       {0x210ca94, -18049, 448}, {0x20e9a09, -17826, 440}, {0x20c7068, -17607, 428},
       {0x20a4d89, -17393, 420}, {0x208314b, -17183, 412}, {0x2061b8a, -16977, 404},
       {0x2040c28, -16775, 396}, {0x2020308, -16578, 388},
-    }}};
+    }});
 
-inline constexpr QuadraticTable<128> sqrt_table{
-    .offset_bits = 17,
-    .fraction_bits = 40,
-    .constant_shift = 15,
-    .bias = 0x7fff,
-    .segments = {{
+inline constexpr QuadraticTable<128> sqrt_table(
+    {.offset_bits = 17, .fraction_bits = 40, .constant_shift = 15, .bias = 0x7fff},
+    {{
       {0x2000000, 65535, -1012}, {0x203fc08, 65029, -988}, {0x207f03f, 64534, -964},
       {0x20bdcd2, 64051, -944}, {0x20fc1ed, 63578, -922}, {0x2139fba, 63116, -904},
       {0x2177661, 62664, -886}, {0x21b460a, 62221, -868}, {0x21f0eda, 61787, -848},
@@ -157,14 +148,11 @@ inline constexpr QuadraticTable<128> sqrt_table{
       {0x3df7bd6, 67686, -564}, {0x3e39b3a, 67404, -550}, {0x3e7b643, 67128, -546},
       {0x3ebcd00, 66854, -538}, {0x3efdf7e, 66584, -532}, {0x3f3edc9, 66318, -528},
       {0x3f7f7f0, 66054, -522}, {0x3fbfdfe, 65794, -518},
-    }}};
+    }});
 
-inline constexpr QuadraticTable<64> ex2_table{
-    .offset_bits = 17,
-    .fraction_bits = 38,
-    .constant_shift = 13,
-    .bias = 0x17e2,
-    .segments = {{
+inline constexpr QuadraticTable<64> ex2_table(
+    {.offset_bits = 17, .fraction_bits = 38, .constant_shift = 13, .bias = 0x17e2},
+    {{
       {0x2000003, 22713, 494}, {0x205934a, 22960, 501}, {0x20b361e, 23210, 506},
       {0x210e8a5, 23463, 511}, {0x216ab12, 23718, 518}, {0x21c7d89, 23977, 521},
       {0x222603c, 24238, 527}, {0x2285359, 24502, 532}, {0x22e570c, 24768, 541},
@@ -187,14 +175,11 @@ inline constexpr QuadraticTable<64> ex2_table{
       {0x3b53cc4, 42109, 917}, {0x3bf92ea, 42568, 925}, {0x3ca05e0, 43031, 938},
       {0x3d495f8, 43500, 946}, {0x3df4382, 43973, 959}, {0x3ea0ecf, 44452, 969},
       {0x3f4f834, 44936, 980},
-    }}};
+    }});
 
-inline constexpr QuadraticTable<64> lg2_table{
-    .offset_bits = 17,
-    .fraction_bits = 38,
-    .constant_shift = 12,
-    .bias = 0x345,
-    .segments = {{
+inline constexpr QuadraticTable<64> lg2_table(
+    {.offset_bits = 17, .fraction_bits = 38, .constant_shift = 12, .bias = 0x345},
+    {{
       {0x7, 47272, -1454}, {0x16e79a, 46545, -1410}, {0x2d75b0, 45840, -1370},
       {0x43acea, 45156, -1330}, {0x598fe5, 44492, -1292}, {0x6f2112, 43847, -1254},
       {0x8462cc, 43221, -1220}, {0x995753, 42612, -1184}, {0xae00db, 42020, -1152},
@@ -217,14 +202,11 @@ inline constexpr QuadraticTable<64> lg2_table{
       {0x3acea7d, 25004, -408}, {0x3b9133a, 24799, -402}, {0x3c52288, 24598, -398},
       {0x3d118dd, 24399, -390}, {0x3dcf693, 24204, -384}, {0x3e8bc15, 24012, -378},
       {0x3f469c4, 23823, -372},
-    }}};
+    }});
 
-inline constexpr QuadraticTable<64> sin_table{
-    .offset_bits = 17,
-    .fraction_bits = 37,
-    .constant_shift = 11,
-    .bias = 0x0,
-    .segments = {{
+inline constexpr QuadraticTable<64> sin_table(
+    {.offset_bits = 17, .fraction_bits = 37, .constant_shift = 11, .bias = 0x0},
+    {{
       {0x0, 25737, -14}, {0x19214e, 25730, -48}, {0x323ec8, 25706, -76},
       {0x4b547c, 25668, -110}, {0x645e94, 25613, -137}, {0x7d5934, 25544, -171},
       {0x96407a, 25459, -201}, {0xaf109c, 25358, -229}, {0xc7c5ba, 25243, -262},
@@ -247,14 +229,11 @@ inline constexpr QuadraticTable<64> sin_table{
       {0x3f0eca0, 4400, -1247}, {0x3f4eab2, 3776, -1250}, {0x3f84c8e, 3151, -1258},
       {0x3fb11b2, 2523, -1260}, {0x3fd39ba, 1893, -1260}, {0x3fec43c, 1263, -1263},
       {0x3ffb10c, 632, -1265},
-    }}};
+    }});
 
-inline constexpr QuadraticTable<51> tanh_table{
-    .offset_bits = 17,
-    .fraction_bits = 40,
-    .constant_shift = 16,
-    .bias = 0x0,
-    .segments = {{
+inline constexpr QuadraticTable<51> tanh_table(
+    {.offset_bits = 17, .fraction_bits = 40, .constant_shift = 16, .bias = 0x0},
+    {{
       {0x10000, 32768, -4}, {0x1fffe, 65532, -24}, {0x3ffec, 131048, -208},
       {0x7ff56, 130952, -328}, {0xbfdc2, 130788, -440}, {0xffaac, 261168, -2544},
       {0x17ee0c, 259904, -3552}, {0x1fd59a, 258128, -4472}, {0x27ad76, 255888, -5408},
@@ -272,7 +251,7 @@ inline constexpr QuadraticTable<51> tanh_table{
       {0xffc792, 1794, -788}, {0xffd430, 5272, -7008}, {0xffefe0, 1944, -2592},
       {0xfffa10, 712, -928}, {0xfffdd0, 264, -352}, {0xffff34, 96, -128},
       {0xffffb4, 40, -64}, {0xffffe4, 16, -32}, {0xfffff4, 8, -16},
-    }}};
+    }});
 
 // clang-format on
 

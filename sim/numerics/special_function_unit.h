@@ -2,7 +2,6 @@
 // read a subnormal as zero and give none. They have no branches, so a loop over lanes vectorises.
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
@@ -21,6 +20,16 @@ inline constexpr int point = f32.fraction_bits;
 inline constexpr std::uint32_t unit = 1U << point;
 inline constexpr std::uint32_t sign_bit = f32.sign();
 inline constexpr std::uint32_t nan = f32.nan();
+
+// With ?:, GCC copies what follows into both arms, and then cannot vectorise it.
+constexpr std::uint32_t select(bool condition, std::uint32_t if_true, std::uint32_t if_false) {
+  const std::uint32_t mask = -static_cast<std::uint32_t>(condition);
+  return (if_true & mask) | (if_false & ~mask);
+}
+
+constexpr int clamp(int value, int highest) {
+  return static_cast<int>(select(value < 0, 0, select(value > highest, highest, value)));
+}
 
 template <Format format>
 struct Operand {
@@ -43,15 +52,15 @@ struct Operand {
   // The magnitude times 2^scale, truncated, modulo 2^32.
   constexpr std::uint32_t fixed(int scale) const {
     const int shift = exponent + scale - point;
-    const std::uint32_t left = (unit | fraction) << std::clamp(shift, 0, 31);
-    return left >> std::clamp(-shift, 0, 31);
+    const std::uint32_t left = (unit | fraction) << clamp(shift, 31);
+    return left >> clamp(-shift, 31);
   }
 
   // `significand` is in [1, 2], with 23 fraction bits. Underflow gives zero.
   static constexpr std::uint32_t pack(int exponent, std::uint32_t significand) {
     const int bits = ((exponent + format.bias() - 1) << format.fraction_bits) +
                      static_cast<int>(significand >> padding);
-    return bits < static_cast<int>(format.min_normal()) ? 0 : bits;
+    return select(bits < static_cast<int>(format.min_normal()), 0, bits);
   }
 
   std::uint32_t sign;
@@ -60,22 +69,24 @@ struct Operand {
   std::uint32_t fraction;  // aligned as an f32's
 };
 
-// A fixed-point magnitude as an f32, truncated.
+// A fixed-point magnitude below 2^52 as an f32, truncated.
 constexpr std::uint32_t normalise(std::int64_t magnitude, int fraction_bits) {
-  const auto exact = std::bit_cast<std::uint64_t>(static_cast<double>(magnitude));
-  const auto bits = static_cast<std::uint32_t>(exact >> (f64.fraction_bits - point)) -
-                    (static_cast<std::uint32_t>(f64.bias() - f32.bias() + fraction_bits) << point);
-  return magnitude == 0 ? 0 : bits;
+  // AVX2 has no conversion from int64, so put it in the fraction of 2^52.
+  const double exact =
+      std::bit_cast<double>(std::bit_cast<std::int64_t>(0x1p52) | magnitude) - 0x1p52;
+  const auto bits = std::bit_cast<std::uint64_t>(exact);
+  const auto rebias = static_cast<std::uint32_t>(f64.bias() - f32.bias() + fraction_bits) << point;
+  const auto truncated = static_cast<std::uint32_t>(bits >> (f64.fraction_bits - point));
+  return select(static_cast<std::uint32_t>(bits >> 32) == 0, 0, truncated - rebias);
 }
 
 // The table holds one quadrant of the sine; the others are its reflections.
 constexpr std::uint32_t sine(const Operand<f32>& turns, std::uint32_t sign, int quadrants_ahead) {
   const std::uint32_t angle = turns.fixed(point + 2) + quadrants_ahead * unit;
-  const std::uint32_t position = ((angle & unit) != 0 ? ~angle : angle) & (unit - 1);
+  const std::uint32_t position = select((angle & unit) != 0, ~angle, angle) & (unit - 1);
   const std::uint32_t magnitude = normalise(sin_table.sum(position), sin_table.fraction_bits);
-  const bool second_half = (angle & 2 * unit) != 0;
-  return turns.magnitude >= f32.infinity() ? nan
-                                           : (second_half ? sign ^ sign_bit : sign) | magnitude;
+  const std::uint32_t flip = select((angle & 2 * unit) != 0, sign_bit, 0);
+  return select(turns.magnitude >= turns.infinity, nan, (sign ^ flip) | magnitude);
 }
 
 // tanh's table gives each binade from 2^-8 to 8 a power of two of segments.
@@ -96,8 +107,8 @@ constexpr std::uint32_t rcp(std::uint32_t bits) {
   using namespace detail;
   const Operand<format> x(bits);
   std::uint32_t result = x.pack(-x.exponent - 1, rcp_table.truncated(x.fraction, point + 1));
-  result = x.is_zero() ? x.infinity : result;
-  return x.is_nan() ? nan : x.sign | result;
+  result = select(x.is_zero(), x.infinity, result);
+  return select(x.is_nan(), nan, x.sign | result);
 }
 
 template <Format format>
@@ -107,19 +118,19 @@ constexpr std::uint32_t rsqrt(std::uint32_t bits) {
   const std::uint32_t interpolated = rsqrt_table.truncated(x.root_position(), point + 1);
   // Powers of four bypass the table, whose first value is just under 1.
   std::uint32_t result =
-      x.pack(-(x.exponent >> 1) - 1, x.root_position() == 0 ? 2 * unit : interpolated);
-  result = x.is_infinite() ? 0 : result;
-  result = bits > x.infinity ? nan : result;
-  return x.is_zero() ? x.sign | x.infinity : result;
+      x.pack(-(x.exponent >> 1) - 1, select(x.root_position() == 0, 2 * unit, interpolated));
+  result = select(x.is_infinite(), 0, result);
+  result = select(bits > x.infinity, nan, result);
+  return select(x.is_zero(), x.sign | x.infinity, result);
 }
 
 constexpr std::uint32_t sqrt(std::uint32_t bits) {
   using namespace detail;
   const Operand<f32> x(bits);
   std::uint32_t result = x.pack(x.exponent >> 1, sqrt_table.truncated(x.root_position(), point));
-  result = x.is_infinite() ? bits : result;
-  result = bits > x.infinity ? nan : result;
-  return x.is_zero() ? x.sign : result;
+  result = select(x.is_infinite(), bits, result);
+  result = select(bits > x.infinity, nan, result);
+  return select(x.is_zero(), x.sign, result);
 }
 
 constexpr std::uint32_t ex2(std::uint32_t bits) {
@@ -132,8 +143,8 @@ constexpr std::uint32_t ex2(std::uint32_t bits) {
   const std::uint32_t in_range =
       x.pack(static_cast<std::int32_t>(power) >> point, ex2_table.truncated(power % unit, point));
   const std::uint32_t out_of_range = x.sign != 0 ? 0 : x.infinity;
-  const std::uint32_t result = x.exponent < f32.exponent_bits - 1 ? in_range : out_of_range;
-  return x.is_nan() ? nan : result;
+  const std::uint32_t result = select(x.exponent < f32.exponent_bits - 1, in_range, out_of_range);
+  return select(x.is_nan(), nan, result);
 }
 
 constexpr std::uint32_t lg2(std::uint32_t bits) {
@@ -143,11 +154,12 @@ constexpr std::uint32_t lg2(std::uint32_t bits) {
   const Operand<f32> x(bits);
   const std::int64_t sum =
       (std::int64_t{x.exponent} << fraction_bits) + (lg2_table.sum(x.fraction) >> dropped_bits);
-  std::uint32_t result = (sum < 0 ? sign_bit : 0) | normalise(sum < 0 ? ~sum : sum, fraction_bits);
-  result = bits == f32.one() ? 0 : result;
-  result = x.is_infinite() ? bits : result;
-  result = bits > x.infinity ? nan : result;
-  return x.is_zero() ? sign_bit | x.infinity : result;
+  const std::int32_t negative = x.exponent >> 31;  // all ones, for a ones' complement
+  std::uint32_t result = (negative & sign_bit) | normalise(sum ^ negative, fraction_bits);
+  result = select(bits == std::uint32_t{f32.one()}, 0, result);
+  result = select(x.is_infinite(), bits, result);
+  result = select(bits > x.infinity, nan, result);
+  return select(x.is_zero(), sign_bit | x.infinity, result);
 }
 
 // These two take an angle in turns.
@@ -166,14 +178,14 @@ constexpr std::uint32_t tanh(std::uint32_t bits) {
   constexpr int last_binade = tanh_segment_bits.size() - 1;
   const Operand<f32> x(bits);
   const int binade = x.exponent - tanh_first_exponent;
-  const int row = std::clamp(binade, 0, last_binade);
+  const int row = clamp(binade, last_binade);
   const std::uint32_t position =
       (tanh_first_segment[row] << tanh_table.offset_bits) +
       (x.fraction >> (point - tanh_table.offset_bits - tanh_segment_bits[row]));
   std::uint32_t result = normalise(tanh_table.sum(position), tanh_table.fraction_bits);
-  result = binade < 0 ? x.magnitude : result;
-  result = binade > last_binade ? std::uint32_t{f32.one()} : result;
-  return x.is_nan() ? nan : x.sign | result;
+  result = select(binade < 0, x.magnitude, result);
+  result = select(binade > last_binade, std::uint32_t{f32.one()}, result);
+  return select(x.is_nan(), nan, x.sign | result);
 }
 
 }  // namespace tilecheck::numerics::sfu

@@ -149,14 +149,13 @@ def declaration(function: Function, segments: list[Segment]) -> str:
     lines = ("      " + " ".join(rows[i : i + 3]) for i in range(0, len(rows), 3))
     return "\n".join(
         [
-            f"inline constexpr QuadraticTable<{len(rows)}> {function.name}_table{{",
-            f"    .offset_bits = {function.offset_bits},",
-            f"    .fraction_bits = {function.fraction_bits},",
-            f"    .constant_shift = {function.constant_shift},",
-            f"    .bias = {bias:#x},",
-            "    .segments = {{",
+            f"inline constexpr QuadraticTable<{len(rows)}> {function.name}_table(",
+            f"    {{.offset_bits = {function.offset_bits},"
+            f" .fraction_bits = {function.fraction_bits},"
+            f" .constant_shift = {function.constant_shift}, .bias = {bias:#x}}},",
+            "    {{",
             *lines,
-            "    }}};\n",
+            "    }});\n",
         ]
     )
 
