@@ -1,4 +1,5 @@
-// How every operator takes its tensors: a pointer, a type, a shape and strides. A view owns nothing.
+// How every operator takes its tensors: a pointer, a type, a shape and strides. A view owns
+// nothing.
 #pragma once
 
 #include <cstddef>

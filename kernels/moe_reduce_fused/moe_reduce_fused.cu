@@ -12,9 +12,13 @@ struct Tuning {
   static constexpr int threads = 128;
   // Memory's latency is hidden by asking for this many rows before using any.
   static constexpr int rows_in_flight = 8;
+  // Allows 64 registers. Left alone, ptxas aims for 32, and loads one row at a time to fit.
+  static constexpr int blocks_per_sm = 8;
 };
 
+constexpr unsigned all_lanes = ~0U;
 constexpr std::int64_t max_grid_y = 65535;
+constexpr std::int64_t max_rows = std::int64_t{1} << 31;
 
 // An absent factor is null.
 template <class In, class Out>
@@ -25,66 +29,63 @@ struct Operands {
   const float* weights;
   const float* x_sf;
   const float* sf;
-  std::int64_t rows;
+  std::uint32_t rows;  // of x, as far as a position can reach
   std::int64_t hidden;
   std::int64_t tokens;
   std::int64_t topk;
 };
 
-// Adds the next batch of a token's rows to `sums`: those of slots [first, end), at most.
-template <class In, class Out, int Width>
-__device__ void add_rows(const Operands<In, Out>& op, std::int64_t first, std::int64_t end,
-                         std::int64_t column, float (&sums)[Width]) {
-  constexpr int batch = Tuning::rows_in_flight;
-  std::int32_t positions[batch];
-  float scales[batch];
-#pragma unroll
-  for (int k = 0; k < batch; ++k) {
-    const bool exists = first + k < end;
-    positions[k] = exists ? op.positions[first + k] : -1;
-    scales[k] = exists && op.weights != nullptr ? op.weights[first + k] : 1.0F;
-  }
+// One of a token's K choices. The default is padding, which adds 0 * -0: that leaves every sum as
+// it is, even -0.
+struct Slot {
+  std::uint32_t position = ~0U;  // Unsigned, so that one comparison finds all padding.
+  float weight = -0.0F;
+  float row_scale = 1.0F;
+};
 
-  bool routed[batch];
-  Pack<In, Width> rows[batch];
-#pragma unroll
-  for (int k = 0; k < batch; ++k) {
-    routed[k] = positions[k] >= 0 && positions[k] < op.rows;
-    if (routed[k]) rows[k] = Pack<In, Width>::load(op.x + positions[k] * op.hidden + column);
+template <class In, class Out>
+__device__ Slot load_slot(const Operands<In, Out>& op, std::int64_t token, std::int64_t k) {
+  Slot slot;
+  if (k < op.topk) slot.position = op.positions[token * op.topk + k];
+  if (slot.position < op.rows) {
+    slot.weight = op.weights != nullptr ? op.weights[token * op.topk + k] : 1.0F;
+    if (op.x_sf != nullptr) slot.row_scale = op.x_sf[slot.position];
   }
-  if (op.x_sf != nullptr) {
-#pragma unroll
-    for (int k = 0; k < batch; ++k) scales[k] *= routed[k] ? op.x_sf[positions[k]] : 1.0F;
-  }
-
-#pragma unroll
-  for (int k = 0; k < batch; ++k) {
-    if (!routed[k]) continue;
-#pragma unroll
-    for (int i = 0; i < Width; ++i) {
-      sums[i] = fmaf(static_cast<float>(rows[k].values[i]), scales[k], sums[i]);
-    }
-  }
+  return slot;
 }
 
 // A thread owns `Width` neighbouring columns of a token. Width divides the row's length.
 template <class In, class Out, int Width>
-__global__ void __launch_bounds__(Tuning::threads) moe_reduce_fused_kernel(Operands<In, Out> op) {
+__global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_sm)
+    moe_reduce_fused_kernel(Operands<In, Out> op) {
+  constexpr int batch = Tuning::rows_in_flight;
   const std::int64_t column = (std::int64_t{blockIdx.x} * Tuning::threads + threadIdx.x) * Width;
-  if (column >= op.hidden) return;
+  const bool in_row = column < op.hidden;  // The other threads stay, for the shuffles.
 
   for (std::int64_t token = blockIdx.y; token < op.tokens; token += gridDim.y) {
     float sums[Width] = {};
-    const std::int64_t end = (token + 1) * op.topk;
-    for (std::int64_t slot = token * op.topk; slot < end; slot += Tuning::rows_in_flight) {
-      add_rows(op, slot, end, column, sums);
-    }
-    if (op.sf != nullptr) {
-      const float scale = *op.sf;
+    for (std::int64_t first = 0; first < op.topk; first += batch) {
+      // Lane k fetches the batch's slot k for its whole warp.
+      const Slot slot = load_slot(op, token, first + threadIdx.x % batch);
+
+      Pack<In, Width> rows[batch];
 #pragma unroll
-      for (float& sum : sums) sum *= scale;
+      for (int k = 0; k < batch; ++k) {
+        const std::uint32_t position = __shfl_sync(all_lanes, slot.position, k);
+        if (in_row && position < op.rows) rows[k].load(op.x + position * op.hidden + column);
+      }
+#pragma unroll
+      for (int k = 0; k < batch; ++k) {
+        const float scale = __shfl_sync(all_lanes, slot.weight * slot.row_scale, k);
+#pragma unroll
+        for (int i = 0; i < Width; ++i) sums[i] = fmaf(rows[k][i], scale, sums[i]);
+      }
     }
-    Pack<Out, Width>::store(op.out + token * op.hidden + column, sums);
+
+    const float sf = op.sf != nullptr ? *op.sf : 1.0F;
+#pragma unroll
+    for (float& sum : sums) sum *= sf;
+    if (in_row) Pack<Out, Width>(sums).store(op.out + token * op.hidden + column);
   }
 }
 
@@ -110,7 +111,7 @@ void choose_width(const MoeReduceArguments& arguments, cudaStream_t stream) {
       .weights = floats_or_null(arguments.topk_weights),
       .x_sf = floats_or_null(arguments.x_sf),
       .sf = floats_or_null(arguments.sf),
-      .rows = arguments.x.shape[0],
+      .rows = static_cast<std::uint32_t>(std::min(arguments.x.shape[0], max_rows)),
       .hidden = arguments.x.shape[1],
       .tokens = arguments.token_topk_to_pos.shape[0],
       .topk = arguments.token_topk_to_pos.shape[1],

@@ -11,9 +11,9 @@
 namespace tilecheck::kernels {
 
 struct MoeReduceArguments {
-  TensorView x;                            // [E, H] f16, bf16 or f32
-  TensorView token_topk_to_pos;            // [T, K] i32; a value outside [0, E) is padding
-  TensorView out;                          // [T, H] of x's type, or e4m3
+  TensorView x;                              // [E, H] f16, bf16 or f32
+  TensorView token_topk_to_pos;              // [T, K] i32; a value outside [0, E) is padding
+  TensorView out;                            // [T, H] of x's type, or e4m3
   std::optional<TensorView> topk_weights{};  // [T, K] f32
   std::optional<TensorView> x_sf{};          // [E] f32
   std::optional<TensorView> sf{};            // [1] f32, only with an e4m3 output

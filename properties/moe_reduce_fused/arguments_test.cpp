@@ -73,11 +73,12 @@ TEST_F(MoeArguments, WrongRanks) {
 }
 
 TEST_F(MoeArguments, ShapesThatDisagree) {
-  expect_refusals({{"out", &arguments_.out},
-                   {"topk_weights", &*arguments_.topk_weights},
-                   {"x_sf", &*arguments_.x_sf},
-                   {"sf", &*arguments_.sf}},
-                  [](TensorView& t) { ++t.shape.back(); }, "shape is");
+  expect_refusals(
+      {{"out", &arguments_.out},
+       {"topk_weights", &*arguments_.topk_weights},
+       {"x_sf", &*arguments_.x_sf},
+       {"sf", &*arguments_.sf}},
+      [](TensorView& t) { ++t.shape.back(); }, "shape is");
   arguments_.out.shape[0] = 1;
   expect_refusal("out: shape is [1, 8], expected [2, 8]");
 }

@@ -16,7 +16,7 @@ struct MoeCase {
   std::int64_t rows = 1;
   std::int64_t hidden = 1;
   std::int64_t topk = 1;
-  std::vector<std::vector<std::int32_t>> positions;  // [tokens][topk]
+  std::vector<std::vector<std::int32_t>> positions{};  // [tokens][topk]
   kernels::DType input = kernels::DType::bf16;
   bool weighted = false;
   bool with_x_sf = false;

@@ -3,7 +3,6 @@
 #include <rapidcheck/gtest.h>
 
 #include <algorithm>
-#include <array>
 #include <climits>
 
 #include "properties/moe_reduce_fused/tensors.h"
@@ -74,7 +73,7 @@ TEST(MoeReduce, TakesEmptyRows) {
 }
 
 TEST(MoeReduce, TakesMoreTokensThanAGridHasRows) {
-  MoeCase c{.rows = 7, .hidden = 8, .positions = {}, .weighted = true};
+  MoeCase c{.rows = 7, .hidden = 8, .weighted = true};
   for (int token = 0; token < 65'600; ++token) c.positions.push_back({token % 7});
   EXPECT_NO_THROW(require_reference_output(c, launch));
 }
