@@ -6,6 +6,7 @@ exec_sources = files('instructions/families.cpp')
 
 # One family a line.
 instruction_sources = files(
+  'instructions/approximate.cpp',
 )
 
 sim_exec = declare_dependency(

@@ -16,6 +16,7 @@ std::span<const InstructionFamily> instruction_families() {
       barrier_instructions(),
       collective_instructions(),
       hint_instructions(),
+      approximate_instructions(),
   };
   // clang-format on
   return families;

@@ -14,5 +14,6 @@ InstructionFamily call_instructions();
 InstructionFamily barrier_instructions();
 InstructionFamily collective_instructions();
 InstructionFamily hint_instructions();
+InstructionFamily approximate_instructions();
 
 }  // namespace tilecheck::exec
