@@ -1,1 +1,15 @@
-sim_check = declare_dependency(include_directories: root_include)
+boost_json = dependency('boost', modules: ['json'], version: '>=1.81', include_type: 'system')
+
+sim_check = declare_dependency(
+  include_directories: root_include,
+  link_with: static_library(
+    'check',
+    'finding.cpp',
+    'record.cpp',
+    'report.cpp',
+    'reporter.cpp',
+    'settings.cpp',
+    dependencies: [sim_events, boost_json, fmt],
+    pic: true,
+  ),
+)

@@ -3,8 +3,10 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
+#include <string_view>
 #include <variant>
 
 #include "sim/check/finding.h"
@@ -65,5 +67,10 @@ struct Record {
   Process process;
   Body body;
 };
+
+// One line of JSON, with its newline. The format is private to one version of tilecheck.
+std::string encode(const Record& record);
+// Empty if the line is damaged.
+std::optional<Record> decode(std::string_view line);
 
 }  // namespace tilecheck::check

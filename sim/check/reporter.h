@@ -20,7 +20,7 @@ class Reporter {
  public:
   explicit Reporter(const Settings& settings);
 
-  // Dropped if its kind was not asked for.
+  // Dropped if its kind was not asked for, except a deadlock: a GPU would never have returned.
   void add_finding(Finding finding);
   // A finding, or an obstacle if the fault is something unsupported.
   void add_fault(const events::Fault& fault, std::string_view kernel);
@@ -36,7 +36,9 @@ class Reporter {
   void clear_findings();
 
  private:
+  void notice_new_process();
   void send(Record::Body body);
+  void append(const Record& record) const;
 
   std::set<Kind> checks_;
   std::string file_;

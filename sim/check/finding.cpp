@@ -1,0 +1,93 @@
+#include "sim/check/finding.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+namespace tilecheck::check {
+namespace {
+
+using events::FaultKind;
+
+struct KindRow {
+  Kind kind;
+  std::string_view name;
+  FaultKind fault;
+};
+
+constexpr std::array<KindRow, 8> kind_rows{{
+    {Kind::out_of_bounds, "out-of-bounds", FaultKind::out_of_bounds},
+    {Kind::misaligned, "misaligned", FaultKind::misaligned},
+    {Kind::use_after_free, "use-after-free", FaultKind::use_after_free},
+    {Kind::invalid_launch, "invalid-launch", FaultKind::invalid_launch},
+    {Kind::invalid_instruction, "invalid-instruction", FaultKind::invalid_instruction},
+    {Kind::deadlock, "deadlock", FaultKind::deadlock},
+    {Kind::divergence, "divergence", FaultKind::divergence},
+    {Kind::assertion, "assertion", FaultKind::assertion},
+}};
+
+template <typename Key>
+std::optional<Kind> find_kind(Key key, Key KindRow::* column) {
+  const auto* const row = std::ranges::find(kind_rows, key, column);
+  return row != kind_rows.end() ? std::optional(row->kind) : std::nullopt;
+}
+
+bool same_place(const Finding& a, const Finding& b) {
+  if (!a.site.lines.empty() || !b.site.lines.empty()) {
+    return std::ranges::equal(a.site.lines, b.site.lines, [](const auto& x, const auto& y) {
+      return x.line == y.line && x.file == y.file;
+    });
+  }
+  if (a.site.ptx_line != 0 || b.site.ptx_line != 0) return a.site.ptx_line == b.site.ptx_line;
+  return a.message == b.message;
+}
+
+}  // namespace
+
+std::span<const Kind> all_kinds() {
+  static constexpr auto kinds = [] {
+    std::array<Kind, kind_rows.size()> column{};
+    std::ranges::transform(kind_rows, column.begin(), &KindRow::kind);
+    return column;
+  }();
+  return kinds;
+}
+
+std::string_view name_of(Kind kind) {
+  return std::ranges::find(kind_rows, kind, &KindRow::kind)->name;
+}
+
+std::optional<Kind> kind_named(std::string_view name) { return find_kind(name, &KindRow::name); }
+
+std::string_view name_of(Severity severity) {
+  return severity == Severity::error ? "error" : "warning";
+}
+
+std::optional<Finding> finding_of(const events::Fault& fault, std::string_view kernel) {
+  const std::optional<Kind> kind = find_kind(fault.kind, &KindRow::fault);
+  if (!kind) return std::nullopt;
+  Finding finding{.kind = *kind,
+                  .message = fault.message,
+                  .kernel = std::string(kernel),
+                  .site = fault.site,
+                  .count = fault.count};
+  if (fault.lanes != 0) {
+    finding.threads = Threads{.block = fault.block.index, .warp = fault.warp, .lanes = fault.lanes};
+  }
+  return finding;
+}
+
+void merge(std::vector<Finding>& findings, Finding finding) {
+  const auto earlier = std::ranges::find_if(findings, [&](const Finding& other) {
+    return other.kind == finding.kind && other.kernel == finding.kernel &&
+           same_place(other, finding);
+  });
+  if (earlier == findings.end()) {
+    findings.push_back(std::move(finding));
+  } else {
+    earlier->count += finding.count;
+    earlier->severity = std::max(earlier->severity, finding.severity);
+  }
+}
+
+}  // namespace tilecheck::check
