@@ -1,0 +1,72 @@
+fs = import('fs')
+installed_bin = get_option('prefix') / get_option('bindir')
+installed_libraries = get_option('prefix') / get_option('libdir') / 'tilecheck'
+
+# The executable finds its other parts relative to itself, so a build or an installation can move.
+cli_macros = {
+  'TILECHECK_VERSION': meson.project_version(),
+  'TILECHECK_CUDA_ROOT': cuda_root,
+  'TILECHECK_BUILT_INCLUDE': fs.relative_to(
+    meson.project_source_root() / 'sim/runtime/include',
+    meson.current_build_dir(),
+  ),
+  'TILECHECK_INSTALLED_INCLUDE': fs.relative_to(
+    get_option('prefix') / get_option('includedir'),
+    installed_bin,
+  ),
+  'TILECHECK_INSTALLED_LIBRARIES': fs.relative_to(installed_libraries, installed_bin),
+}
+cli_arguments = []
+foreach name, value : cli_macros
+  cli_arguments += '-D@0@="@1@"'.format(name, value)
+endforeach
+
+# It is loaded into every process of a run, so it must not bring the C++ library along.
+redirect = shared_module(
+  'tilecheck_redirect',
+  'redirect.cpp',
+  include_directories: root_include,
+  cpp_args: '-fno-exceptions',
+  install: true,
+  install_dir: installed_libraries,
+)
+
+cli_dependencies = [
+  dependency(
+    'boost',
+    modules: ['filesystem', 'json', 'program_options'],
+    version: '>=1.81',
+    include_type: 'system',
+  ),
+  dependency('dl'),
+  fmt,
+  threads,
+  sim_check,
+  sim_devices,
+]
+cli_library = static_library(
+  'cli',
+  'doctor_command.cpp',
+  'files.cpp',
+  'installation.cpp',
+  'json_report.cpp',
+  'nvcc.cpp',
+  'options.cpp',
+  'process.cpp',
+  'run_command.cpp',
+  'simulation.cpp',
+  'text.cpp',
+  'text_report.cpp',
+  cpp_args: cli_arguments,
+  dependencies: cli_dependencies,
+)
+cli = declare_dependency(link_with: cli_library, dependencies: cli_dependencies)
+
+tilecheck = executable(
+  'tilecheck',
+  'main.cpp',
+  cpp_args: cli_arguments,
+  dependencies: cli,
+  link_depends: [redirect, get_variable('stand_ins', [])],
+  install: true,
+)

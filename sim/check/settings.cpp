@@ -39,16 +39,17 @@ void read_number(const char* variable, Number& value) {
 }  // namespace
 
 std::set<Kind> parse_checks(std::string_view list) {
-  const std::set<Kind> all(all_kinds().begin(), all_kinds().end());
-  if (list == "all") return {all};
+  std::set<Kind> all(all_kinds().begin(), all_kinds().end());
+  if (list == "all") return all;
   if (list == "none") return {};
   std::set<Kind> kinds;
   for (std::size_t start = 0; start <= list.size();) {
     const std::string_view name = list.substr(start, list.find(',', start) - start);
     const std::optional<Kind> kind = kind_named(name);
     if (!kind) {
-      throw std::invalid_argument(fmt::format(
-          "there is no check for '{}'; choose all, none, or some of {}", name, format_checks(all)));
+      throw std::invalid_argument(
+          fmt::format("there is no check for '{}'; choose all, none, or some of {}", name,
+                      format_checks(all, ", ")));
     }
     kinds.insert(*kind);
     start += name.size() + 1;
@@ -56,10 +57,10 @@ std::set<Kind> parse_checks(std::string_view list) {
   return kinds;
 }
 
-std::string format_checks(const std::set<Kind>& checks) {
+std::string format_checks(const std::set<Kind>& checks, std::string_view separator) {
   std::vector<std::string_view> names(checks.size());
   std::ranges::transform(checks, names.begin(), [](Kind kind) { return name_of(kind); });
-  return names.empty() ? "none" : fmt::to_string(fmt::join(names, ","));
+  return names.empty() ? "none" : fmt::to_string(fmt::join(names, separator));
 }
 
 unsigned Settings::host_threads() const {

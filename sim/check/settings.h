@@ -19,7 +19,7 @@ enum class Profiling : std::uint8_t {
 
 // From "all", "none" or names between commas. Throws std::invalid_argument.
 std::set<Kind> parse_checks(std::string_view list);
-std::string format_checks(const std::set<Kind>& checks);
+std::string format_checks(const std::set<Kind>& checks, std::string_view separator = ",");
 
 struct Settings {
   std::set<Kind> checks = parse_checks("all");

@@ -1,0 +1,56 @@
+#include "cli/installation.h"
+
+#include <fmt/core.h>
+
+#include <stdexcept>
+
+#include "cli/redirect.h"
+
+namespace tilecheck::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* redirect_name = "libtilecheck_redirect.so";
+
+// The loader splits its lists at colons, and skips longer names without a word.
+void check_loadable(const fs::path& library) {
+  constexpr std::size_t longest_path = 254;
+  if (library.native().size() > longest_path || library.native().find(':') != std::string::npos) {
+    throw std::runtime_error(fmt::format(
+        "the dynamic loader cannot use {}: move tilecheck to a shorter path with no colon",
+        library.string()));
+  }
+}
+
+}  // namespace
+
+Installation Installation::find() {
+  const fs::path home = fs::canonical("/proc/self/exe").parent_path();
+  const auto beside = [&](const char* relative) { return (home / relative).lexically_normal(); };
+  const Installation built{.stand_ins = beside("../sim/runtime"),
+                           .redirect = beside(redirect_name),
+                           .include = beside(TILECHECK_BUILT_INCLUDE)};
+  const Installation installed{.stand_ins = beside(TILECHECK_INSTALLED_LIBRARIES),
+                               .redirect = beside(TILECHECK_INSTALLED_LIBRARIES) / redirect_name,
+                               .include = beside(TILECHECK_INSTALLED_INCLUDE)};
+  Installation found = fs::exists(built.redirect) ? built : installed;
+  for (const fs::path& part : {found.redirect, found.stand_ins / "libcudart.so.13"}) {
+    if (!fs::exists(part)) {
+      throw std::runtime_error(fmt::format(
+          "{} is missing; run ./dev build, or ./dev install PREFIX to put tilecheck elsewhere",
+          part.string()));
+    }
+  }
+  return found;
+}
+
+Environment Installation::loader_environment() const {
+  check_loadable(redirect);
+  const std::string others = environment_variable("LD_AUDIT");
+  const bool nested = others.find(redirect.native()) != std::string::npos;
+  return {{stand_ins_variable, stand_ins.string()},
+          {"LD_AUDIT", nested ? others : redirect.string() + (others.empty() ? "" : ":") + others}};
+}
+
+}  // namespace tilecheck::cli

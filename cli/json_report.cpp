@@ -1,0 +1,116 @@
+#include "cli/json_report.h"
+
+#include <boost/json/serialize.hpp>
+#include <boost/json/value.hpp>
+#include <boost/nowide/utf/convert.hpp>
+#include <cmath>
+#include <filesystem>
+
+#include "cli/nvcc.h"
+#include "cli/text.h"
+
+namespace tilecheck::cli {
+namespace {
+
+namespace json = boost::json;
+using Cause = check::Obstacle::Cause;
+
+// Goes up when a field is removed or changes its meaning.
+constexpr int format_version = 1;
+
+template <typename Range, typename Convert>
+json::array list(const Range& range, Convert convert) {
+  json::array values;
+  for (const auto& element : range) values.emplace_back(convert(element));
+  return values;
+}
+
+json::value string_of(std::string_view text) { return json::string_view(text); }
+
+json::array dimensions(const events::Dim3& dim) { return {dim.x, dim.y, dim.z}; }
+
+json::object location(const events::SourceLine& place) {
+  return {{"file", std::filesystem::path(place.file).lexically_normal().string()},
+          {"line", place.line},
+          {"column", place.column}};
+}
+
+void add_kernel(json::object& object, const std::string& symbol) {
+  object["kernel"] = demangled(symbol);
+  object["symbol"] = symbol;
+}
+
+void add_site(json::object& object, const events::Site& site) {
+  object["locations"] = list(site.lines, location);
+  if (site.instruction.empty()) return;
+  object["instruction"] = site.instruction;
+  object["ptx_line"] = site.ptx_line;
+}
+
+json::object finding_object(const check::Finding& finding) {
+  json::object object{{"kind", string_of(name_of(finding.kind))},
+                      {"severity", string_of(name_of(finding.severity))},
+                      {"message", finding.message}};
+  add_kernel(object, finding.kernel);
+  add_site(object, finding.site);
+  if (const auto& threads = finding.threads) {
+    object["block"] = dimensions(threads->block);
+    object["warp"] = threads->warp;
+    json::array& lanes = object["lanes"].emplace_array();
+    for (unsigned lane = 0; lane < events::warp_size; ++lane) {
+      if ((threads->lanes >> lane & 1) != 0) lanes.emplace_back(lane);
+    }
+  }
+  object["count"] = finding.count;
+  return object;
+}
+
+json::object obstacle_object(const check::Obstacle& obstacle) {
+  json::object object{{"cause", obstacle.cause == Cause::unreadable ? "unreadable" : "unsupported"},
+                      {"message", obstacle.message}};
+  add_kernel(object, obstacle.kernel);
+  add_site(object, obstacle.site);
+  if (obstacle.cause == Cause::needs_rebuild) object["nvcc_flags"] = string_of(nvcc_flags);
+  return object;
+}
+
+json::object launch_object(const check::Launch& launch) {
+  json::object object;
+  add_kernel(object, launch.kernel);
+  object["grid"] = dimensions(launch.shape.grid);
+  object["block"] = dimensions(launch.shape.block);
+  object["cluster"] = dimensions(launch.shape.cluster);
+  object["dynamic_shared_bytes"] = launch.shape.dynamic_shared_bytes;
+  object["warp_instructions"] = launch.warp_instructions;
+  object["inexact_instructions"] = list(launch.inexact_instructions, string_of);
+  if (launch.metrics.empty()) return object;
+  json::object& metrics = object["metrics"].emplace_object();
+  for (const auto& [name, value] : launch.metrics) {
+    metrics[name] = name.ends_with(".sum") ? json::value(std::llround(value)) : json::value(value);
+  }
+  return object;
+}
+
+}  // namespace
+
+std::string json_report(const Request& request, const Outcome& outcome) {
+  const check::Report& report = outcome.report;
+  json::object object;
+  object["version"] = format_version;
+  object["device"] = outcome.device.name;
+  object["seed"] = request.settings.seed;
+  object["checks"] =
+      list(request.settings.checks, [](check::Kind kind) { return string_of(name_of(kind)); });
+  object["program_status"] = outcome.ending.status;
+  object["findings"] = list(report.findings, finding_object);
+  object["obstacles"] = list(report.obstacles, obstacle_object);
+  object["not_simulated"] = list(report.not_simulated, [](const auto& entry) {
+    return json::object{{"call", entry.first}, {"count", entry.second}};
+  });
+  object["launches"] = list(report.launches, launch_object);
+  // Names of files may be any bytes, and JSON must be UTF-8: this replaces what is not.
+  const std::string text = json::serialize(object);
+  return boost::nowide::utf::convert_string<char>(text.data(), text.data() + text.size()) + '\n';
+}
+
+}  // namespace tilecheck::cli

@@ -1,0 +1,124 @@
+#include "cli/simulation.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <fstream>
+#include <optional>
+
+#include "cli/files.h"
+#include "cli/installation.h"
+#include "cli/json_report.h"
+#include "cli/nvcc.h"
+#include "cli/text_report.h"
+
+namespace tilecheck::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr unsigned max_jobs = 1024;
+
+bool is_source(const fs::path& program) { return program.extension() == ".cu"; }
+
+fs::path locate(const std::string& program) {
+  std::error_code ignored;
+  const bool is_file = fs::is_regular_file(program, ignored);
+  if (is_source(program)) {
+    if (is_file) return program;
+  } else if (const std::optional<fs::path> found = find_program(program)) {
+    return *found;
+  } else if (const std::optional<fs::path> here = find_program("./" + program)) {
+    return *here;
+  }
+  const char* const why = is_file                              ? "neither executable nor a .cu file"
+                          : fs::is_directory(program, ignored) ? "it is a folder"
+                                                               : "no such file";
+  throw std::runtime_error(fmt::format("cannot run {}: {}", program, why));
+}
+
+// Children may change their folder, so the paths that they get are absolute.
+check::Settings settings_for_children(check::Settings settings, const fs::path& report_file) {
+  const std::vector<std::string_view> built_in = devices::built_in_profiles();
+  if (std::ranges::find(built_in, settings.device) == built_in.end()) {
+    settings.device = fs::absolute(settings.device);
+  }
+  settings.report_file = report_file;
+  return settings;
+}
+
+void refuse_overwriting(const std::string& output, const fs::path& input) {
+  std::error_code ignored;
+  if (fs::equivalent(output, input, ignored)) {
+    throw UsageError(fmt::format("--json would overwrite {}", input.string()));
+  }
+}
+
+}  // namespace
+
+int Outcome::exit_status() const {
+  if (report.has(check::Severity::error)) return status_finding;
+  if (report.has(check::Obstacle::Cause::unreadable)) return status_wrong_call;
+  return report.obstacles.empty() ? ending.status : status_unsupported;
+}
+
+void add_request_options(Options& options, Request& request) {
+  check::Settings& settings = request.settings;
+  options.add("check", "all|none|KIND,...",
+              fmt::format("What to report (default: {}). The kinds: {}",
+                          settings.checks.empty() ? "none" : "all",
+                          check::format_checks(check::parse_checks("all"), ", ")),
+              [&](const std::string& list) { settings.checks = check::parse_checks(list); });
+  options.add_number("seed",
+                     "Fixes the order of blocks and warps, and when asynchronous work completes "
+                     "(default: 0, in order)",
+                     settings.seed);
+  options.add_number("jobs,j", "Host threads for each process (default: all cores)", settings.jobs,
+                     1, max_jobs);
+  options.add("device", "NAME|FILE",
+              fmt::format("{}, or a profile in TOML (default: {})",
+                          fmt::join(devices::built_in_profiles(), ", "), settings.device),
+              settings.device);
+  options.add_number("sm-count",
+                     "Shrink the device to N SMs, so that persistent kernels wrap around on small "
+                     "inputs",
+                     settings.sm_count, 1);
+  options.add("json", "FILE", "Also write the findings and launches as JSON", request.json_file);
+  options.add_rest(request.command);
+}
+
+Outcome simulate(const Request& request, Supervisor& supervisor) {
+  if (request.command.empty()) throw UsageError("no program was given");
+  Outcome outcome;
+  outcome.device = devices::load_profile(request.settings.device, request.settings.sm_count);
+  Invocation invocation{.program = locate(request.command.front()),
+                        .arguments = {request.command.begin() + 1, request.command.end()}};
+  const Installation installation = Installation::find();
+  std::optional<OutputFile> json;
+  if (!request.json_file.empty()) {
+    refuse_overwriting(request.json_file, invocation.program);
+    refuse_overwriting(request.json_file, request.settings.device);
+    json.emplace(request.json_file);
+  }
+
+  const TemporaryFolder folder;
+  if (is_source(invocation.program)) {
+    invocation.program = compile(invocation.program, folder.path(), installation, supervisor);
+  }
+  const fs::path report_file = folder.path() / "report";
+  OutputFile(report_file).write("");
+  invocation.environment = installation.loader_environment();
+  invocation.environment.merge(
+      to_environment(settings_for_children(request.settings, report_file)));
+  outcome.ending = supervisor.run(invocation);
+  std::ifstream records(report_file);
+  if (!records) throw std::runtime_error("the program removed the report, " + report_file.string());
+  outcome.report = check::read_report(records);
+
+  fmt::print(stderr, "{}", text_report(request, outcome));
+  if (json) json->write(json_report(request, outcome));
+  return outcome;
+}
+
+}  // namespace tilecheck::cli

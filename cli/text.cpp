@@ -1,0 +1,80 @@
+#include "cli/text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <boost/core/demangle.hpp>
+#include <cctype>
+#include <vector>
+
+namespace tilecheck::cli {
+namespace {
+
+std::string shell_word(const std::string& word) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || std::string_view("_-+=.,/:@%").find(c) != std::string_view::npos;
+  };
+  if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
+  std::string quoted = "'";
+  for (const char c : word) quoted += c == '\'' ? "'\\''" : std::string(1, c);
+  return quoted + "'";
+}
+
+// Removes a balanced group of brackets from the end, if there is one.
+std::string_view without_last_group(std::string_view text, char open, char close) {
+  if (!text.ends_with(close)) return text;
+  int depth = 0;
+  for (std::size_t i = text.size(); i-- > 0;) {
+    depth += static_cast<int>(text[i] == close) - static_cast<int>(text[i] == open);
+    if (depth == 0) return text.substr(0, i);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string counted(std::uint64_t count, std::string_view noun, std::string_view plural) {
+  if (count == 1) return fmt::format("1 {}", noun);
+  return plural.empty() ? fmt::format("{} {}s", count, noun) : fmt::format("{} {}", count, plural);
+}
+
+std::string lane_ranges(events::LaneMask lanes) {
+  std::vector<std::string> ranges;
+  while (lanes != 0) {
+    const int first = std::countr_zero(lanes);
+    const int last = first + std::countr_one(lanes >> first) - 1;
+    ranges.push_back(first == last ? std::to_string(first) : fmt::format("{}-{}", first, last));
+    lanes &= ~events::LaneMask{1} << last;
+  }
+  return fmt::to_string(fmt::join(ranges, ", "));
+}
+
+std::string triple(const events::Dim3& dim) {
+  return fmt::format("({}, {}, {})", dim.x, dim.y, dim.z);
+}
+
+std::string shell_line(const Arguments& words) {
+  std::vector<std::string> quoted(words.size());
+  std::ranges::transform(words, quoted.begin(), shell_word);
+  return fmt::to_string(fmt::join(quoted, " "));
+}
+
+std::string printable(std::string text) {
+  std::ranges::replace_if(
+      text, [](unsigned char c) { return std::iscntrl(c) != 0 && c != '\n' && c != '\t'; }, '?');
+  return text;
+}
+
+std::string demangled(const std::string& symbol) {
+  // Without the prefix, a C kernel named "f" would come out as "float".
+  return symbol.starts_with("_Z") ? boost::core::demangle(symbol.c_str()) : symbol;
+}
+
+std::string function_name(const std::string& symbol) {
+  const std::string full = demangled(symbol);
+  const std::string_view name = without_last_group(without_last_group(full, '(', ')'), '<', '>');
+  return std::string(name.substr(name.find_last_of(": ") + 1));
+}
+
+}  // namespace tilecheck::cli

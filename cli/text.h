@@ -1,0 +1,34 @@
+// Small pieces of text for people and shells.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "cli/command.h"
+#include "sim/events/launch.h"
+
+namespace tilecheck::cli {
+
+// "1 launch", "2 launches". The plural adds an s unless it is given.
+std::string counted(std::uint64_t count, std::string_view noun, std::string_view plural = {});
+
+// "0-3, 7"
+std::string lane_ranges(events::LaneMask lanes);
+
+// "(1, 2, 3)"
+std::string triple(const events::Dim3& dim);
+
+// A line that a POSIX shell splits back into these words.
+std::string shell_line(const Arguments& words);
+
+// With control characters, other than tabs and newlines, made harmless to a terminal.
+std::string printable(std::string text);
+
+// "void copy<4>(float const*, float*)" for a mangled name; any other name is returned as it is.
+std::string demangled(const std::string& symbol);
+
+// "copy", for the same name.
+std::string function_name(const std::string& symbol);
+
+}  // namespace tilecheck::cli

@@ -1,0 +1,200 @@
+#include "cli/text_report.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <map>
+#include <set>
+#include <sstream>
+
+#include "cli/files.h"
+#include "cli/nvcc.h"
+#include "cli/text.h"
+
+namespace tilecheck::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using Cause = check::Obstacle::Cause;
+
+// Templates can make a name of several pages; the JSON has it whole.
+std::string kernel_title(const std::string& symbol) {
+  constexpr std::size_t longest = 160;
+  const std::string full = demangled(symbol);
+  return full.size() <= longest ? full : function_name(symbol) + "<...>";
+}
+
+// Relative, if it lies under the current folder.
+std::string short_path(const std::string& file) {
+  std::error_code ignored;
+  const fs::path path = fs::path(file).lexically_normal();
+  const fs::path relative = path.lexically_relative(fs::current_path(ignored));
+  return relative.empty() || *relative.begin() == ".." ? path : relative;
+}
+
+std::string excerpt(const events::SourceLine& place) {
+  constexpr std::size_t longest = 200;
+  std::istringstream source(read_text(place.file));
+  std::string line;
+  for (std::uint32_t number = 0; number < place.line; ++number) {
+    if (!std::getline(source, line)) return {};
+  }
+  const std::size_t first = line.find_first_not_of(" \t\r");
+  if (first == std::string::npos) return {};
+  const std::size_t length = line.find_last_not_of(" \t\r") + 1 - first;
+  return fmt::format("  {:>6} | {}\n", place.line, line.substr(first, std::min(length, longest)));
+}
+
+std::string describe_site(const events::Site& site) {
+  std::string text;
+  for (const events::SourceLine& place : site.lines) {
+    text += fmt::format("  {} {}:{}\n{}", text.empty() ? "at" : "inlined at",
+                        short_path(place.file), place.line, excerpt(place));
+  }
+  if (!site.instruction.empty()) {
+    text +=
+        fmt::format("  instruction {}, on line {} of the PTX{}\n", site.instruction, site.ptx_line,
+                    site.lines.empty() ? " (compile with -lineinfo for source lines)" : "");
+  }
+  return text;
+}
+
+std::string describe_kernel(const std::string& symbol) {
+  return symbol.empty() ? "" : fmt::format("  in kernel {}\n", kernel_title(symbol));
+}
+
+std::string describe(const check::Finding& finding) {
+  std::string text = fmt::format("{}: {}: {}\n", name_of(finding.severity), name_of(finding.kind),
+                                 finding.message);
+  text += describe_site(finding.site) + describe_kernel(finding.kernel);
+  if (const auto& threads = finding.threads) {
+    text += fmt::format("  by block {}, warp {}, {} {}\n", triple(threads->block), threads->warp,
+                        std::has_single_bit(threads->lanes) ? "lane" : "lanes",
+                        lane_ranges(threads->lanes));
+  }
+  if (finding.count > 1) text += fmt::format("  the first of {} here\n", finding.count);
+  return text;
+}
+
+std::string describe(const check::Obstacle& obstacle) {
+  std::string text =
+      fmt::format("{}: {}\n", obstacle.cause == Cause::unreadable ? "unreadable" : "unsupported",
+                  obstacle.message);
+  text += describe_site(obstacle.site) + describe_kernel(obstacle.kernel);
+  if (obstacle.cause == Cause::needs_rebuild) {
+    text += fmt::format("  compile and link with: nvcc {}\n", nvcc_flags);
+  }
+  return text;
+}
+
+std::string repeating_command(const Request& request) {
+  const check::Settings& settings = request.settings;
+  const check::Settings defaults;
+  Arguments words{program_invocation_name, "run", "--seed", std::to_string(settings.seed)};
+  const auto add = [&](bool differs, const char* option, const std::string& value) {
+    if (differs) words.insert(words.end(), {option, value});
+  };
+  add(settings.checks != defaults.checks, "--check", check::format_checks(settings.checks));
+  add(settings.device != defaults.device, "--device", settings.device);
+  add(settings.sm_count != defaults.sm_count, "--sm-count", std::to_string(settings.sm_count));
+  words.emplace_back("--");
+  words.insert(words.end(), request.command.begin(), request.command.end());
+  return shell_line(words);
+}
+
+// What makes the results less than a GPU's, without being wrong.
+std::vector<std::string> caveats(const check::Report& report) {
+  std::map<std::string, std::set<std::string>> inexact;
+  for (const check::Launch& launch : report.launches) {
+    for (const std::string& name : launch.inexact_instructions) inexact[launch.kernel].insert(name);
+  }
+  std::vector<std::string> lines;
+  lines.reserve(inexact.size() + report.not_simulated.size());
+  for (const auto& [kernel, names] : inexact) {
+    lines.push_back(
+        fmt::format("inexact: {} used {}, within PTX's error bound but not bit for bit as on a GPU",
+                    kernel_title(kernel), fmt::join(names, ", ")));
+  }
+  for (const auto& [call, count] : report.not_simulated) {
+    lines.push_back(fmt::format("not simulated: {} ({}) was computed on the host", call,
+                                counted(count, "call")));
+  }
+  for (const check::Report::Process& process : report.processes) {
+    if (process.unfinished_kernel.empty()) continue;
+    lines.push_back(fmt::format("the launch of {} was cut short, and is not in this report",
+                                kernel_title(process.unfinished_kernel)));
+  }
+  return lines;
+}
+
+std::string tally(const Outcome& outcome, const check::Settings& settings) {
+  const check::Report& report = outcome.report;
+  const bool began = std::ranges::any_of(
+      report.processes, [](const auto& process) { return !process.unfinished_kernel.empty(); });
+  std::vector<std::string> parts;
+  if (report.launches.empty() && !began) {
+    parts.emplace_back(
+        report.processes.empty()
+            ? "no kernel was launched: no process called the CUDA 13 runtime or driver"
+            : "no kernel was launched");
+  } else {
+    parts.push_back(fmt::format("{} on a simulated {}",
+                                counted(report.launches.size(), "launch", "launches"),
+                                outcome.device.name));
+  }
+  for (const check::Severity severity : {check::Severity::error, check::Severity::warning}) {
+    const auto count = std::ranges::count(report.findings, severity, &check::Finding::severity);
+    if (count != 0) parts.push_back(counted(count, name_of(severity)));
+  }
+  if (!report.obstacles.empty()) {
+    parts.emplace_back("part of the program could not be run");
+  } else if (report.findings.empty() && !report.launches.empty()) {
+    parts.emplace_back(settings.checks.empty() ? "checks were off" : "no findings");
+  }
+  if (report.cleared_findings != 0) {
+    parts.push_back(counted(report.cleared_findings, "finding") + " cleared by the program");
+  }
+  return fmt::to_string(fmt::join(parts, "; "));
+}
+
+std::string limits_of_checking(const check::Settings& settings) {
+  if (settings.checks.size() < check::all_kinds().size()) {
+    return "checked only: " + check::format_checks(settings.checks, ", ");
+  }
+  return "not checked: races, asynchronous hazards, undefined values, the order of float atomics";
+}
+
+}  // namespace
+
+std::string text_report(const Request& request, const Outcome& outcome) {
+  const check::Report& report = outcome.report;
+  std::string text;
+  for (std::size_t i = 0; i < report.findings.size(); ++i) {
+    text += '\n' + describe(report.findings[i]);
+    if (report.processes.size() > 1) {
+      text += fmt::format("  in program {}\n",
+                          short_path(report.processes[report.first_seen[i]].program));
+    }
+  }
+  for (const check::Obstacle& obstacle : report.obstacles) text += '\n' + describe(obstacle);
+  if (!text.empty()) text += '\n';
+
+  std::vector<std::string> summary = caveats(report);
+  if (const int signal = outcome.ending.signal; signal != 0) {
+    summary.push_back(
+        fmt::format("the program was ended by signal {} ({})", signal, strsignal(signal)));
+  }
+  summary.push_back(tally(outcome, request.settings));
+  if (!report.launches.empty() && !request.settings.checks.empty()) {
+    summary.push_back(limits_of_checking(request.settings));
+  }
+  if (!report.findings.empty()) summary.push_back("to repeat: " + repeating_command(request));
+  for (const std::string& line : summary) text += fmt::format("tilecheck: {}\n", line);
+  return printable(std::move(text));
+}
+
+}  // namespace tilecheck::cli
