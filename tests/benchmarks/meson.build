@@ -1,0 +1,22 @@
+benchmark_cases = ['moe_reduce_fused', 'sgemm', 'triad']
+
+benchmark_harness = declare_dependency(
+  dependencies: [kernels, properties],
+  link_with: static_library(
+    'benchmark_harness',
+    'harness.cpp',
+    'native.cpp',
+    # The bounds checks that Meson turns on in the standard library stop loops from vectorising.
+    cpp_args: ['-O3', '-march=native', '-U_GLIBCXX_ASSERTIONS'],
+    dependencies: [kernels, properties],
+  ),
+)
+
+sparse_allocation = executable('sparse_allocation', 'sparse_allocation.cu')
+
+benchmark_programs = [sparse_allocation]
+foreach name : benchmark_cases
+  program = executable(name, 'cases' / name + '.cu', dependencies: benchmark_harness)
+  benchmark_programs += program
+endforeach
+alias_target('benchmarks', benchmark_programs)
