@@ -1,0 +1,36 @@
+// A kernel launch, checked against the device and the kernel, with its arguments copied.
+#pragma once
+
+#include <cuda.h>
+
+#include <cstddef>
+#include <vector>
+
+#include "sim/events/launch.h"
+#include "sim/runtime/core/libraries.h"
+#include "sim/runtime/core/machine.h"
+
+namespace tilecheck::runtime {
+
+struct Launch {
+  CUfunction function = nullptr;
+  events::LaunchShape shape;
+  std::vector<std::byte> parameters;
+  bool explicit_cluster = false;
+  bool cooperative = false;
+  // It may start before the stream's previous kernel ends, though here it never does.
+  bool programmatic = false;
+  std::vector<CUevent> events;  // that it records as it goes
+};
+
+// The shape and the attributes alone, unchecked.
+Launch read_launch_config(const Machine& machine, const CUlaunchConfig& config);
+
+// Takes cuLaunchKernelEx's arguments. A launch that a GPU would refuse fails with a finding.
+Launch prepare_launch(const Machine& machine, const Libraries& libraries, CUfunction function,
+                      const CUlaunchConfig& config, void** arguments, void** extra);
+
+// Refuses a window that would change the traffic being predicted.
+void accept_policy_window(const Machine& machine, const CUaccessPolicyWindow& window);
+
+}  // namespace tilecheck::runtime

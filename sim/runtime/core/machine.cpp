@@ -1,0 +1,94 @@
+#include "sim/runtime/core/machine.h"
+
+#include <cstdio>
+#include <utility>
+
+#include "sim/runtime/core/error.h"
+
+namespace tilecheck::runtime {
+namespace {
+
+std::unique_ptr<memory::Profiler> profiler_for(const devices::Profile& device,
+                                               check::Profiling profiling) {
+  if (profiling == check::Profiling::off) return nullptr;
+  const bool cold = profiling == check::Profiling::cold;
+  return std::make_unique<memory::Profiler>(
+      device, cold ? memory::CacheControl::all : memory::CacheControl::none);
+}
+
+CUresult status_of(exec::Trap trap) {
+  switch (trap) {
+    case exec::Trap::illegal_address:
+      return CUDA_ERROR_ILLEGAL_ADDRESS;
+    case exec::Trap::misaligned_address:
+      return CUDA_ERROR_MISALIGNED_ADDRESS;
+    case exec::Trap::illegal_instruction:
+      return CUDA_ERROR_ILLEGAL_INSTRUCTION;
+    case exec::Trap::launch_failure:
+      return CUDA_ERROR_LAUNCH_FAILED;
+    case exec::Trap::assertion:
+      return CUDA_ERROR_ASSERT;
+    case exec::Trap::hang:
+      return CUDA_ERROR_LAUNCH_TIMEOUT;
+    case exec::Trap::unsupported:
+      return CUDA_ERROR_NOT_SUPPORTED;
+  }
+  return CUDA_ERROR_UNKNOWN;
+}
+
+void flush(std::string& text, std::FILE* file) {
+  if (text.empty()) return;
+  std::fwrite(text.data(), 1, text.size(), file);
+  std::fflush(file);
+  text.clear();
+}
+
+}  // namespace
+
+Machine::Machine(check::Settings run_settings)
+    : settings(std::move(run_settings)),
+      profile(devices::load_profile(settings.device, settings.sm_count)),
+      reporter(settings),
+      profiler(profiler_for(profile, settings.profiling)) {}
+
+void Machine::run(exec::Kernel& kernel, exec::LaunchConfig config, std::uint64_t stream) {
+  if (!executor_) executor_ = std::make_unique<exec::Executor>(memory, settings.host_threads());
+  const std::string& name = kernel.syntax().name;
+  config.seed = settings.seed;
+  config.grid_id = ++launches_;
+  if (profiler) profiler->set_static_shared_bytes(kernel.static_shared_bytes());
+
+  reporter.begin_launch(name);
+  exec::LaunchResult result = executor_->run(kernel, config, profiler.get());
+  for (const events::Fault& fault : result.faults) reporter.add_fault(fault, name);
+  check::Launch launch;
+  launch.kernel = name;
+  launch.shape = config.shape;
+  launch.stream = stream;
+  launch.warp_instructions = result.warp_instructions;
+  launch.inexact_instructions = std::move(result.inexact_instructions);
+  if (profiler && !result.trap) launch.metrics = profiler->metrics();
+  reporter.end_launch(std::move(launch));
+
+  printed_ += result.printed;
+  assertion_messages_ += result.assertion_messages;
+  if (result.trap) trap_ = status_of(*result.trap);
+}
+
+void Machine::synchronize() {
+  flush_output();
+  trap_seen_ = trap_ != CUDA_SUCCESS;
+  require(!trap_seen_, trap_);
+}
+
+void Machine::flush_output() {
+  flush(printed_, stdout);
+  flush(assertion_messages_, stderr);
+}
+
+void Machine::clear_trap() {
+  trap_ = CUDA_SUCCESS;
+  trap_seen_ = false;
+}
+
+}  // namespace tilecheck::runtime

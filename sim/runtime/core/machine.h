@@ -1,0 +1,53 @@
+// The simulator's parts, wired together: what a launch runs on, and whom it reports to.
+#pragma once
+
+#include <cuda.h>
+
+#include <memory>
+#include <string>
+
+#include "sim/check/reporter.h"
+#include "sim/check/settings.h"
+#include "sim/devices/profile.h"
+#include "sim/exec/device_memory.h"
+#include "sim/exec/executor.h"
+#include "sim/memory/profiler.h"
+
+namespace tilecheck::runtime {
+
+class Machine {
+ public:
+  explicit Machine(check::Settings run_settings);
+
+  // 90 for an H100.
+  [[nodiscard]] std::uint32_t sm() const {
+    return profile.compute_major * 10 + profile.compute_minor;
+  }
+
+  void run(exec::Kernel& kernel, exec::LaunchConfig config, std::uint64_t stream);
+
+  // As on a GPU, the host sees what kernels printed, and that one trapped, only when it next waits.
+  // From then on the trap is a sticky error. Throws it.
+  void synchronize();
+  void flush_output();
+  // CUDA_SUCCESS, or what stopped a kernel. No work runs after that.
+  [[nodiscard]] CUresult trap() const { return trap_; }
+  [[nodiscard]] CUresult sticky_error() const { return trap_seen_ ? trap_ : CUDA_SUCCESS; }
+  void clear_trap();
+
+  const check::Settings settings;
+  const devices::Profile profile;
+  check::Reporter reporter;
+  exec::DeviceMemory memory;
+  const std::unique_ptr<memory::Profiler> profiler;  // null unless profiling
+
+ private:
+  std::unique_ptr<exec::Executor> executor_;  // made late: its threads would not survive a fork
+  std::uint64_t launches_ = 0;
+  std::string printed_;
+  std::string assertion_messages_;
+  CUresult trap_ = CUDA_SUCCESS;
+  bool trap_seen_ = false;
+};
+
+}  // namespace tilecheck::runtime

@@ -1,0 +1,111 @@
+// Streams, events, and the rules of capturing a stream's work into a graph.
+#pragma once
+
+#include <cuda.h>
+
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "sim/runtime/core/graph.h"
+#include "sim/runtime/core/handles.h"
+
+namespace tilecheck::runtime {
+
+struct Stream;
+
+struct Capture {
+  std::uint64_t id = 0;
+  CUgraph graph_handle = nullptr;
+  std::shared_ptr<Graph> graph;
+  CUgraphNode first_node = nullptr;  // those before it were in the graph already
+  CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
+  std::uint64_t thread = 0;
+  const Stream* origin = nullptr;
+  bool invalidated = false;
+  bool ended = false;
+
+  [[noreturn]] void invalidate(CUresult status);
+};
+
+// A point in a capture: what follows it depends on these nodes.
+struct CapturePoint {
+  std::shared_ptr<Capture> capture;
+  std::vector<CUgraphNode> nodes;
+
+  [[nodiscard]] bool is_open() const { return capture && !capture->ended; }
+  void append(Work work);
+  void depend_on(std::span<const CUgraphNode> more);
+};
+
+struct Stream {
+  std::uint64_t id = 0;
+  unsigned flags = CU_STREAM_DEFAULT;
+  int priority = 0;
+  std::map<CUstreamAttrID, CUstreamAttrValue> attributes{};
+  CapturePoint captured{};
+};
+
+struct Event {
+  unsigned flags = CU_EVENT_DEFAULT;
+  std::optional<std::chrono::steady_clock::time_point> time{};  // of its last record
+  CapturePoint captured{};
+};
+
+// While one exists, this thread's null stream is its own, as the _ptsz and _ptds calls have it.
+class PerThreadDefaultStream {
+ public:
+  PerThreadDefaultStream();
+  ~PerThreadDefaultStream();
+};
+
+class Streams {
+ public:
+  static constexpr int least_priority = 0;
+  static constexpr int greatest_priority = -5;
+
+  CUstream create(unsigned flags, int priority);
+  void destroy(CUstream stream);
+  // The null, legacy and per-thread handles too.
+  Stream& operator[](CUstream stream);
+  bool is_legacy(CUstream stream) { return &(*this)[stream] == &legacy_; }
+  // The same, for a call that orders work: the legacy stream would join every blocking stream, and
+  // so may not be used while one of those is captured.
+  Stream& use(CUstream stream);
+
+  void begin_capture(CUstream stream, CUstreamCaptureMode mode, CUgraph graph);
+  CUgraph end_capture(CUstream stream);
+  CUstreamCaptureStatus capture_status(CUstream stream);
+  // For calls that wait for the whole device, and for those that a replay would not repeat.
+  void forbid_any_capture();
+  void forbid_strict_capture();
+  CUstreamCaptureMode& thread_capture_mode() { return threads_.get().capture_mode; }
+
+  // Makes every handle stale.
+  void reset() { *this = {}; }
+
+  HandleTable<CUevent, Event> events;
+  HandleTable<CUgraph, Graph> graphs;
+  HandleTable<CUgraphExec, Graph> executables;
+
+ private:
+  struct Thread {
+    CUstream stream = nullptr;
+    CUstreamCaptureMode capture_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
+  };
+
+  [[nodiscard]] Capture* blocking_capture() const;
+
+  Stream legacy_;
+  HandleTable<CUstream, Stream> streams_;
+  PerThread<Thread> threads_;
+  std::vector<std::shared_ptr<Capture>> captures_;  // those that have not ended
+  std::uint64_t stream_count_ = 0;
+  std::uint64_t capture_count_ = 0;
+};
+
+}  // namespace tilecheck::runtime
