@@ -36,13 +36,17 @@ class Pack {
     return static_cast<float>(values[i]);
   }
 
-  // Only for data that nothing writes while the kernel runs.
-  __device__ void load(const T* address) { word_ = __ldg(reinterpret_cast<const Word*>(address)); }
-  __device__ void store(T* address) const { __stwb(reinterpret_cast<Word*>(address), word_); }
+  // `index` counts packs. Load only data that nothing writes while the kernel runs.
+  __device__ void load(const T* array, std::int64_t index) {
+    word_ = __ldg(reinterpret_cast<const Word*>(array) + index);
+  }
+  __device__ void store(T* array, std::int64_t index) const {
+    reinterpret_cast<Word*>(array)[index] = word_;
+  }
 
  private:
   static constexpr int bytes = sizeof(T) * Count;
-  // nvcc may split a plain copy into narrower accesses, but not __ldg or __stwb of these types.
+  // nvcc splits the copy of an array of small elements, but not that of these types.
   using Small = std::conditional_t<bytes == 1, std::uint8_t, std::uint16_t>;
   using Large = std::conditional_t<bytes == 8, uint2, uint4>;
   using Word =

@@ -54,13 +54,14 @@ __device__ Slot load_slot(const Operands<In, Out>& op, std::int64_t token, std::
   return slot;
 }
 
-// A thread owns `Width` neighbouring columns of a token. Width divides the row's length.
+// A thread owns one pack, `Width` neighbouring columns, of a token. Width divides the row's length.
 template <class In, class Out, int Width>
 __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_sm)
     moe_reduce_fused_kernel(Operands<In, Out> op) {
   constexpr int batch = Tuning::rows_in_flight;
-  const std::int64_t column = (std::int64_t{blockIdx.x} * Tuning::threads + threadIdx.x) * Width;
-  const bool in_row = column < op.hidden;  // The other threads stay, for the shuffles.
+  const std::int64_t row_packs = op.hidden / Width;
+  const std::int64_t pack = std::int64_t{blockIdx.x} * Tuning::threads + threadIdx.x;
+  const bool in_row = pack < row_packs;  // The other threads stay, for the shuffles.
 
   for (std::int64_t token = blockIdx.y; token < op.tokens; token += gridDim.y) {
     float sums[Width] = {};
@@ -72,7 +73,7 @@ __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_sm)
 #pragma unroll
       for (int k = 0; k < batch; ++k) {
         const std::uint32_t position = __shfl_sync(all_lanes, slot.position, k);
-        if (in_row && position < op.rows) rows[k].load(op.x + position * op.hidden + column);
+        if (in_row && position < op.rows) rows[k].load(op.x, position * row_packs + pack);
       }
 #pragma unroll
       for (int k = 0; k < batch; ++k) {
@@ -85,7 +86,7 @@ __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_sm)
     const float sf = op.sf != nullptr ? *op.sf : 1.0F;
 #pragma unroll
     for (float& sum : sums) sum *= sf;
-    if (in_row) Pack<Out, Width>(sums).store(op.out + token * op.hidden + column);
+    if (in_row) Pack<Out, Width>(sums).store(op.out, token * row_packs + pack);
   }
 }
 
