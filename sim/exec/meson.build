@@ -7,6 +7,15 @@ exec_sources = files('instructions/families.cpp')
 # One family a line.
 instruction_sources = files(
   'instructions/approximate.cpp',
+  'instructions/bits.cpp',
+  'instructions/comparison.cpp',
+  'instructions/conversion.cpp',
+  'instructions/float_arithmetic.cpp',
+  'instructions/float_order.cpp',
+  'instructions/half_arithmetic.cpp',
+  'instructions/integer.cpp',
+  'instructions/operation.cpp',
+  'instructions/video.cpp',
 )
 
 sim_exec = declare_dependency(

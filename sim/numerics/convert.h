@@ -77,4 +77,23 @@ constexpr Float add_round_to_odd(Float a, Float b) {
   return std::bit_cast<Float>(error < 0 || error > 0 ? (bits - overshot) | 1 : bits);
 }
 
+// a × b + c, rounded once toward zero, down or up.
+template <Rounding Mode>
+constexpr float directed_fma(float a, float b, float c) {
+  static_assert(Mode == Rounding::toward_zero || Mode == Rounding::down || Mode == Rounding::up);
+  if constexpr (Mode == Rounding::down) {
+    return -directed_fma<Rounding::up>(-a, b, -c);  // which also makes an exact zero negative
+  } else {
+    const double sum = add_round_to_odd(double{a} * double{b}, double{c});
+    const auto nearest = static_cast<float>(sum);
+    // Scaled, so that even the smallest error keeps its sign as a float.
+    const auto error = static_cast<float>((sum - double{nearest}) * 0x1p300);
+    const auto bits = std::bit_cast<std::uint32_t>(nearest);
+    const std::uint32_t up = f32.is_negative(bits) ? bits - 1 : bits + 1;
+    if constexpr (Mode == Rounding::up) return std::bit_cast<float>(error > 0 ? up : bits);
+    const float shortfall = f32.is_negative(bits) ? -error : error;
+    return std::bit_cast<float>(shortfall < 0 ? bits - 1 : bits);
+  }
+}
+
 }  // namespace tilecheck::numerics

@@ -16,6 +16,14 @@ std::span<const InstructionFamily> instruction_families() {
       barrier_instructions(),
       collective_instructions(),
       hint_instructions(),
+      integer_instructions(),
+      bit_instructions(),
+      comparison_instructions(),
+      float_arithmetic_instructions(),
+      half_arithmetic_instructions(),
+      float_order_instructions(),
+      conversion_instructions(),
+      video_instructions(),
       approximate_instructions(),
   };
   // clang-format on

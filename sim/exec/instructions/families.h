@@ -14,6 +14,14 @@ InstructionFamily call_instructions();
 InstructionFamily barrier_instructions();
 InstructionFamily collective_instructions();
 InstructionFamily hint_instructions();
+InstructionFamily integer_instructions();
+InstructionFamily bit_instructions();
+InstructionFamily comparison_instructions();
+InstructionFamily float_arithmetic_instructions();
+InstructionFamily half_arithmetic_instructions();
+InstructionFamily float_order_instructions();
+InstructionFamily conversion_instructions();
+InstructionFamily video_instructions();
 InstructionFamily approximate_instructions();
 
 }  // namespace tilecheck::exec
