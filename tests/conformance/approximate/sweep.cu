@@ -1,11 +1,14 @@
 // Runs each approximate instruction over its whole range of inputs.
 //
-//   sweep digest PARTS STRIDE           Cuts each form's inputs into PARTS equal ranges, and prints
-//                                       a digest of every STRIDE-th result in each.
-//   sweep dump FORM FIRST COUNT STRIDE  Writes those results, as 32-bit words, for fit_tables.py.
+//   sweep digest PARTS STRIDE [FORM]
+//     Cuts each form's inputs into PARTS equal ranges, and prints a digest of every STRIDE-th
+//     result in each.
+//   sweep dump [FORM FIRST COUNT STRIDE]...
+//     Writes those results as 32-bit words, for fit_tables.py.
 //
 // An input is 32 bits. Where an instruction takes more (a dividend, the low word of a double), the
 // rest is a scramble of those bits.
+#include <algorithm>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
@@ -106,7 +109,7 @@ __device__ void sweep(Range range, unsigned long long* digest, uint32_t* results
 FORMS(DEFINE_KERNEL)
 
 struct Form {
-  const char* name;
+  std::string name;
   int input_bits;
   void (*kernel)(Range, unsigned long long*, uint32_t*);
 };
@@ -132,34 +135,33 @@ unsigned long long run(const Form& form, Range range, uint32_t* results) {
   return digest;
 }
 
-void print_digests(uint32_t parts, uint32_t stride) {
+const Form& form_named(const std::string& name) {
+  const auto* found = std::ranges::find(forms, name, &Form::name);
+  if (found == std::end(forms)) throw std::invalid_argument("no form is named " + name);
+  return *found;
+}
+
+void print_digests(const Form& form, uint32_t parts, uint32_t stride) {
   if (parts < 2 || (1U << 16) % parts != 0 || stride == 0) {
     throw std::invalid_argument("PARTS is a power of two from 2 to 65536, and STRIDE is positive");
   }
-  for (const Form& form : forms) {
-    const auto length = static_cast<uint32_t>((uint64_t{1} << form.input_bits) / parts);
-    const uint32_t step = form.input_bits == 16 ? 1 : stride;  // Few enough to run them all.
-    for (uint32_t part = 0; part < parts; ++part) {
-      const Range range{part * length, (length - 1) / step + 1, step};
-      std::printf("%s %08x %016llx\n", form.name, range.first, run(form, range, nullptr));
-    }
+  const auto length = static_cast<uint32_t>((uint64_t{1} << form.input_bits) / parts);
+  const uint32_t step = form.input_bits == 16 ? 1 : stride;  // Few enough to run them all.
+  for (uint32_t part = 0; part < parts; ++part) {
+    const Range range{part * length, (length - 1) / step + 1, step};
+    std::printf("%s %08x %016llx\n", form.name.c_str(), range.first, run(form, range, nullptr));
   }
 }
 
-void dump(const std::string& name, Range range) {
-  for (const Form& form : forms) {
-    if (name != form.name) continue;
-    std::vector<uint32_t> results(range.count);
-    const std::size_t bytes = results.size() * sizeof(uint32_t);
-    uint32_t* on_device = nullptr;
-    check(cudaMalloc(&on_device, bytes));
-    run(form, range, on_device);
-    check(cudaMemcpy(results.data(), on_device, bytes, cudaMemcpyDeviceToHost));
-    check(cudaFree(on_device));
-    std::fwrite(results.data(), 1, bytes, stdout);
-    return;
-  }
-  throw std::invalid_argument("no form is named " + name);
+void dump(const Form& form, Range range) {
+  std::vector<uint32_t> results(range.count);
+  const std::size_t bytes = results.size() * sizeof(uint32_t);
+  uint32_t* on_device = nullptr;
+  check(cudaMalloc(&on_device, bytes));
+  run(form, range, on_device);
+  check(cudaMemcpy(results.data(), on_device, bytes, cudaMemcpyDeviceToHost));
+  check(cudaFree(on_device));
+  std::fwrite(results.data(), 1, bytes, stdout);
 }
 
 }  // namespace
@@ -170,13 +172,16 @@ int main(int argc, char** argv) try {
     return static_cast<uint32_t>(std::stoul(words[i], nullptr, 0));
   };
   if (words.size() == 3 && words[0] == "digest") {
-    print_digests(number(1), number(2));
+    for (const Form& form : forms) print_digests(form, number(1), number(2));
+  } else if (words.size() == 4 && words[0] == "digest") {
+    print_digests(form_named(words[3]), number(1), number(2));
   } else if (words.size() % 4 == 1 && words[0] == "dump") {
     for (std::size_t i = 1; i < words.size(); i += 4) {
-      dump(words[i], {number(i + 1), number(i + 2), number(i + 3)});
+      dump(form_named(words[i]), {number(i + 1), number(i + 2), number(i + 3)});
     }
   } else {
-    throw std::invalid_argument("usage: digest PARTS STRIDE | dump [FORM FIRST COUNT STRIDE]...");
+    throw std::invalid_argument(
+        "usage: digest PARTS STRIDE [FORM] | dump [FORM FIRST COUNT STRIDE]...");
   }
   return EXIT_SUCCESS;
 } catch (const std::exception& error) {
