@@ -1,10 +1,11 @@
 // The instructions that the GPU computes with its special function unit.
 #include "sim/numerics/approximate.h"
 
-#include <cstdint>
+#include <type_traits>
 
 #include "sim/exec/decoder.h"
 #include "sim/exec/instructions/families.h"
+#include "sim/exec/instructions/float_rules.h"
 #include "sim/exec/lanewise.h"
 
 namespace tilecheck::exec {
@@ -17,56 +18,43 @@ using numerics::f16;
 using numerics::f32;
 
 template <auto Function, auto FlushingFunction = Function>
-Handler by_ftz(Decoder& decoder) {
-  return decoder.take("ftz") ? lanewise<FlushingFunction>() : lanewise<Function>();
+void with_ftz(Decoder& d) {
+  const Handler run = d.take("ftz") ? lanewise<FlushingFunction>() : lanewise<Function>();
+  const ptx::Type type = d.take_type();
+  if constexpr (std::is_invocable_v<decltype(Function), U32>) {
+    d.emit_operation(run, {type, type});
+  } else {
+    d.emit_operation(run, {type, type, type});
+  }
 }
 
-void emit_unary(Decoder& decoder, Handler run) {
-  const ptx::Type type = decoder.take_type();
-  decoder.emit_operation(run, {type, type});
-}
-
+// Not lanewise_row, which would read a floating-point literal as an integer.
 template <auto Function>
-void unary(Decoder& decoder) {
-  emit_unary(decoder, lanewise<Function>());
+void unary(Decoder& d) {
+  const ptx::Type type = d.take_type();
+  d.emit_operation(lanewise<Function>(), {type, type});
 }
 
-template <auto Function, auto FlushingFunction = Function>
-void unary_with_ftz(Decoder& decoder) {
-  emit_unary(decoder, by_ftz<Function, FlushingFunction>(decoder));
-}
-
-template <auto Function, auto FlushingFunction>
-void division(Decoder& decoder) {
-  const ptx::Type type = decoder.take_type();
-  decoder.emit_operation(by_ftz<Function, FlushingFunction>(decoder), {type, type, type});
-}
-
-template <numerics::Format format, auto Function>
-std::uint32_t on_pair(std::uint32_t pair) {
-  return approximate::on_half<format, Function>(pair) |
-         approximate::on_half<format, Function>(pair >> 16) << 16;
+void rsqrt_f64(Decoder& d) {
+  const ptx::Type type = d.take_type();
+  d.emit_operation(per_lane<approximate::rsqrt_f64>(), {type, type});
 }
 
 // A lone half is computed as a pair, since readers ignore a narrow value's upper bits.
-template <numerics::Format format, auto Function>
-void halves(Decoder& decoder) {
-  unary<on_pair<format, Function>>(decoder);
-}
-
-void rsqrt_f64(Decoder& decoder) { emit_unary(decoder, per_lane<approximate::rsqrt_f64>()); }
+template <Format F, auto Function>
+constexpr auto halves = unary<on_pair<F, approximate::on_half<F, Function>>>;
 
 constexpr InstructionRow rows[] = {
-    {"ex2.approx.f32", unary_with_ftz<approximate::ex2, sfu::ex2>},
-    {"lg2.approx.f32", unary_with_ftz<approximate::lg2, sfu::lg2>},
-    {"rcp.approx.f32", unary_with_ftz<approximate::rcp, sfu::rcp<f32>>},
-    {"rsqrt.approx.f32", unary_with_ftz<approximate::rsqrt, sfu::rsqrt<f32>>},
-    {"sqrt.approx.f32", unary_with_ftz<approximate::sqrt, sfu::sqrt>},
-    {"sin.approx.f32", unary_with_ftz<approximate::sin>},
-    {"cos.approx.f32", unary_with_ftz<approximate::cos>},
+    {"ex2.approx.f32", with_ftz<approximate::ex2, sfu::ex2>},
+    {"lg2.approx.f32", with_ftz<approximate::lg2, sfu::lg2>},
+    {"rcp.approx.f32", with_ftz<approximate::rcp, sfu::rcp<f32>>},
+    {"rsqrt.approx.f32", with_ftz<approximate::rsqrt, sfu::rsqrt<f32>>},
+    {"sqrt.approx.f32", with_ftz<approximate::sqrt, sfu::sqrt>},
+    {"sin.approx.f32", with_ftz<approximate::sin>},
+    {"cos.approx.f32", with_ftz<approximate::cos>},
     {"tanh.approx.f32", unary<sfu::tanh>},
-    {"div.approx.f32", division<approximate::div, approximate::div_ftz>},
-    {"div.full.f32", division<approximate::div_full, approximate::div_full_ftz>},
+    {"div.approx.f32", with_ftz<approximate::div, approximate::div_ftz>},
+    {"div.full.f32", with_ftz<approximate::div_full, approximate::div_full_ftz>},
     {"ex2.approx.f16", halves<f16, sfu::ex2>},
     {"ex2.approx.f16x2", halves<f16, sfu::ex2>},
     {"ex2.approx.ftz.bf16", halves<bf16, sfu::ex2>},

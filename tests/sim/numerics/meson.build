@@ -3,6 +3,7 @@ test(
   executable(
     'numerics_tests',
     files(
+      'approximate_test.cpp',
       'rounding_test.cpp',
     ),
     # The host's own rounding modes are the reference.
