@@ -74,6 +74,8 @@ class CommitGroups {
   void commit(LaneMask lanes);
   // Completes the work of all but these lanes' `still_pending` newest groups.
   void wait(AsyncEngine& engine, LaneMask lanes, std::uint32_t still_pending);
+  // Completes these lanes' work up to and including `last`, committed or not.
+  void finish_through(AsyncEngine& engine, LaneMask lanes, Ticket last);
   // Completes everything that was added, committed or not.
   void finish_all(AsyncEngine& engine);
   // The newest work that has not been waited for, or no_ticket.

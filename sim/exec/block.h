@@ -10,6 +10,7 @@
 
 #include "sim/events/observer.h"
 #include "sim/exec/address_space.h"
+#include "sim/exec/mbarrier.h"
 #include "sim/exec/pages.h"
 #include "sim/exec/warp.h"
 
@@ -49,6 +50,7 @@ class Block {
   const std::uint32_t shared_start;
   const std::uint32_t shared_bytes;
   std::byte* shared = nullptr;
+  MbarrierTable mbarriers;
 
  private:
   struct Barrier {

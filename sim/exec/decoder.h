@@ -66,6 +66,7 @@ class Decoder {
   [[nodiscard]] std::size_t operand_count() const { return instruction_.operands.size(); }
   [[nodiscard]] const ptx::Operand& operand(std::size_t index) const;
   void expect_operands(std::size_t count) const;
+  [[nodiscard]] bool is_predicate(const ptx::Operand& operand) const;
   // An operand that must be a literal.
   [[nodiscard]] static std::int64_t integer(const ptx::Operand& operand);
   // A vector's or pair's elements, or the operand itself.

@@ -18,6 +18,9 @@ instruction_sources = files(
   'instructions/video.cpp',
 )
 
+exec_sources += files('tensor_box.cpp', 'tensor_map.cpp')
+subdir('instructions/async')
+
 sim_exec = declare_dependency(
   link_with: [
     static_library(

@@ -25,6 +25,12 @@ std::span<const InstructionFamily> instruction_families() {
       conversion_instructions(),
       video_instructions(),
       approximate_instructions(),
+      mbarrier_instructions(),
+      thread_copy_instructions(),
+      bulk_copy_instructions(),
+      tensor_copy_instructions(),
+      peer_store_instructions(),
+      proxy_instructions(),
   };
   // clang-format on
   return families;

@@ -24,4 +24,11 @@ InstructionFamily conversion_instructions();
 InstructionFamily video_instructions();
 InstructionFamily approximate_instructions();
 
+InstructionFamily mbarrier_instructions();
+InstructionFamily thread_copy_instructions();
+InstructionFamily bulk_copy_instructions();
+InstructionFamily tensor_copy_instructions();
+InstructionFamily peer_store_instructions();
+InstructionFamily proxy_instructions();
+
 }  // namespace tilecheck::exec
