@@ -75,7 +75,13 @@ class CommitGroups {
   // Completes the work of all but these lanes' `still_pending` newest groups.
   void wait(AsyncEngine& engine, LaneMask lanes, std::uint32_t still_pending);
   // Completes these lanes' work up to and including `last`, committed or not.
-  void finish_through(AsyncEngine& engine, LaneMask lanes, Ticket last);
+  void finish_through(AsyncEngine& engine, LaneMask lanes, Ticket last) {
+    std::erase_if(members_, [&](const Member& member) {
+      const bool covered = member.ticket <= last && (member.lanes & lanes) != 0;
+      if (covered) engine.finish(member.ticket);
+      return covered;
+    });
+  }
   // Completes everything that was added, committed or not.
   void finish_all(AsyncEngine& engine);
   // The newest work that has not been waited for, or no_ticket.

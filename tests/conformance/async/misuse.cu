@@ -177,7 +177,7 @@ CASE(box_misaligned, 1) {
 
 CASE(store_before_the_tensor, 1) {
   // finds invalid-instruction: coordinate 1 is -1
-  PTX(STORE("2d") " [%4, {0, %3}], [%1]", -1, tiled);
+  PTX(STORE("2d") " [%4, {0, %3}], [%1]", ~0U, tiled);
 }
 
 CASE(wrong_rank, 1) {
