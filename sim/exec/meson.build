@@ -16,6 +16,8 @@ instruction_sources = files(
   'instructions/integer.cpp',
   'instructions/operation.cpp',
   'instructions/video.cpp',
+  'passes/def_use.cpp',
+  'passes/fuse_multiply_add.cpp',
 )
 
 exec_sources += files('tensor_box.cpp', 'tensor_map.cpp')

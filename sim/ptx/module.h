@@ -125,6 +125,7 @@ struct Module {
   std::uint32_t version = 0;           // 90 for PTX 9.0
   std::uint32_t sm = 0;                // 90 for sm_90 and sm_90a
   bool architecture_specific = false;  // the "a" of sm_90a
+  bool is_debug = false;               // built with nvcc -G, so ptxas does not optimise it
   std::vector<std::string> files;
   std::vector<Variable> variables;
   std::vector<Function> functions;

@@ -40,6 +40,7 @@ void parse_target(Lexer& lexer, Module& module) {
   for (bool more = true; more; more = lexer.accept(",")) {
     const Token token = lexer.expect(Token::Kind::name, "a target");
     std::string_view text = token.text;
+    module.is_debug |= text == "debug";
     if (text == "debug" || text == "texmode_unified" || text == "texmode_independent") continue;
     const bool is_architecture = text.starts_with("sm_") || text.starts_with("compute_");
     text.remove_prefix(text.find('_') + 1);
