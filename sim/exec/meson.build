@@ -14,10 +14,12 @@ instruction_sources = files(
   'instructions/float_order.cpp',
   'instructions/half_arithmetic.cpp',
   'instructions/integer.cpp',
+  'instructions/integer_conversion.cpp',
   'instructions/operation.cpp',
   'instructions/video.cpp',
   'passes/def_use.cpp',
   'passes/fuse_multiply_add.cpp',
+  'passes/ptxas_view.cpp',
 )
 
 exec_sources += files('tensor_box.cpp', 'tensor_map.cpp')

@@ -5,6 +5,7 @@
 
 #include "sim/exec/instructions/families.h"
 #include "sim/exec/instructions/float_rules.h"
+#include "sim/exec/instructions/integer_conversion.h"
 
 namespace tilecheck::exec {
 namespace {
@@ -13,91 +14,6 @@ using numerics::narrow;
 using numerics::Overflow;
 using numerics::widen;
 using ptx::Type;
-
-template <class Visit>
-void visit_any_integer(Type type, Visit visit) {
-  visit_integer<U8, S8, U16, S16, U32, S32, U64, S64>(type, visit);
-}
-
-// Between integers.
-
-template <class To, class From>
-To cast(From value) {
-  return static_cast<To>(value);  // NOLINT(bugprone-signed-char-misuse): extends the sign
-}
-
-// Extends the low bits of a word as a type of 8 or 16 bits says.
-void then_extend(Pipeline& value, Type type) {
-  if (ptx::bits_of(type) >= 32) return;
-  visit_integer<U8, S8, U16, S16>(type, [&]<class T>(T) { value.then<cast<T, T>>(); });
-}
-
-void then_extend_to_64(Pipeline& value, Type from) {
-  then_extend(value, from);
-  if (ptx::bits_of(from) == 64) return;
-  ptx::is_signed(from) ? value.then<cast<S64, S32>>() : value.then<cast<U64, U32>>();
-}
-
-template <class T>
-T clamp(T value, T low, T high) {
-  return std::clamp(value, low, high);
-}
-
-void integer_to_integer(Decoder& d, Pipeline& value, Type to, Type from) {
-  if (d.take("sat")) {
-    then_extend_to_64(value, from);
-    visit_any_integer(to, [&]<class T>(T) {
-      const U64 high = std::numeric_limits<T>::max();
-      if (ptx::is_signed(from)) {
-        value.then_per_lane<clamp<S64>>(mode_operand(d, S64{std::numeric_limits<T>::min()}),
-                                        mode_operand(d, std::min(high, ~U64{0} >> 1)));
-      } else {
-        value.then_per_lane<clamp<U64>>(mode_operand(d, U64{0}), mode_operand(d, high));
-      }
-    });
-    from = Type::u64;
-  }
-  if (ptx::bits_of(to) == 64) {
-    then_extend_to_64(value, from);
-    return;
-  }
-  if (ptx::bits_of(from) == 64) value.then<cast<U32, U64>>();
-  if (ptx::bits_of(from) < ptx::bits_of(to)) then_extend(value, from);
-  then_extend(value, to);
-}
-
-// d = c << 2 × width | a << width | b, with a and b clamped to [low, low + 2^width).
-U32 pack_clamped(S32 a, S32 b, U32 c, S32 low, U32 width) {
-  const U32 mask = (1U << width) - 1;
-  const auto field = [&](S32 value) {
-    return to_lane(std::clamp(value, low, low + static_cast<S32>(mask))) & mask;
-  };
-  return (((c << width) | field(a)) << width) | field(b);
-}
-
-void decode_pack(Decoder& d) {
-  struct Field {
-    S32 low;
-    U32 width;
-  };
-  const auto field = d.take_choice<Field>({{"u16", {0, 16}},
-                                           {"s16", {-0x8000, 16}},
-                                           {"u8", {0, 8}},
-                                           {"s8", {-0x80, 8}},
-                                           {"u4", {0, 4}},
-                                           {"s4", {-8, 4}},
-                                           {"u2", {0, 2}},
-                                           {"s2", {-2, 2}}});
-  if (!field) Decoder::unsupported("it names no type to pack");
-  d.take("s32");
-  if (d.take("b32")) {
-    emit_lanewise<pack_clamped>(d, field->low, field->width);
-  } else {
-    emit_lanewise<pack_clamped>(d, 0U, field->low, field->width);
-  }
-}
-
-// Between floats.
 
 template <Format To>
 U32 rounded(float value) {
@@ -299,7 +215,7 @@ void decode_scalar(Decoder& d, Type to, Type from) {
   } else if (ptx::is_float(to)) {
     integer_to_float(d, value, to, from);
   } else {
-    integer_to_integer(d, value, to, from);
+    then_convert_integer(d, value, to, from);
   }
   value.write_to(d.write(0, to));
 }
@@ -385,7 +301,7 @@ void decode_conversion(Decoder& d) {
 constexpr InstructionRow rows[] = {
     {"cvt", decode_conversion,
      "Integers, f16, bf16, f32, f64, tf32, and pairs of f16, bf16, e4m3 and e5m2"},
-    {"cvt.pack.sat", decode_pack},
+    {"cvt.pack.sat", decode_packing_conversion},
 };
 
 }  // namespace

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <initializer_list>
 #include <map>
 #include <string_view>
 #include <utility>
 
 #include "sim/exec/passes/def_use.h"
+#include "sim/exec/passes/ptxas_view.h"
 
 namespace tilecheck::exec {
 namespace {
@@ -18,14 +18,6 @@ using ptx::Operand;
 using ptx::Type;
 using Kind = Operand::Kind;
 using Index = std::uint32_t;  // of an instruction
-
-bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::find(words, word) != words.end();
-}
-
-bool has(const Instruction& instruction, std::string_view modifier) {
-  return std::ranges::find(instruction.modifiers, modifier) != instruction.modifiers.end();
-}
 
 bool is_register(const Operand& operand, std::uint32_t reg) {
   return operand.kind == Kind::reg && operand.index == reg;
@@ -64,40 +56,6 @@ void drop_unit_factor(Instruction& product) {
   }
 }
 
-// Whether ptxas begins a new basic block here although the PTX does not: it branches around a
-// guarded instruction with side effects, and expands some others into code with branches.
-bool splits_block(const Instruction& instruction) {
-  const std::string& opcode = instruction.opcode;
-  if (opcode == "call" || opcode == "membar") return true;
-  if (opcode == "fence") return !has(instruction, "proxy") && !has(instruction, "mbarrier_init");
-  if (is_among(opcode, {"div", "rem", "rcp", "sqrt", "rsqrt"})) {
-    if (has(instruction, "approx")) return has(instruction, "f64") && !has(instruction, "ftz");
-    return !has(instruction, "full") && !has(instruction, "u32");
-  }
-  return instruction.guard &&
-         is_among(opcode, {"ld", "ldu", "st", "atom", "red", "cp", "prefetch", "ldmatrix",
-                           "stmatrix", "bar", "barrier", "mbarrier", "shfl", "vote", "match",
-                           "redux", "elect", "tensormap", "nanosleep"});
-}
-
-// For each instruction, a number that it shares with the rest of ptxas's basic block.
-std::vector<std::uint32_t> number_regions(const ptx::Function& function,
-                                          std::span<const DefUse::Block> blocks) {
-  std::vector<std::uint32_t> regions(function.body.size());
-  std::uint32_t count = 0;
-  for (std::size_t index = 0; index < blocks.size(); ++index) {
-    const DefUse::Block& block = blocks[index];
-    const bool continues = block.predecessors.size() == 1 && block.predecessors[0] < index &&
-                           blocks[block.predecessors[0]].successor_count == 1;
-    std::uint32_t region = continues ? regions[blocks[block.predecessors[0]].end - 1] : ++count;
-    for (Index at = block.begin; at < block.end; ++at) {
-      if (splits_block(function.body[at])) region = ++count;
-      regions[at] = region;
-    }
-  }
-  return regions;
-}
-
 // A source of an add or a sub that is a product, or the negation of one.
 struct Term {
   Index sum = 0;
@@ -127,7 +85,7 @@ class Fuser {
   explicit Fuser(ptx::Function& function)
       : function_(function),
         def_use_(function),
-        regions_(number_regions(function, def_use_.blocks())) {}
+        blocks_(ptxas_blocks(function, def_use_.blocks())) {}
 
   void run() {
     for (Index at = 0; at < function_.body.size(); ++at) {
@@ -141,51 +99,12 @@ class Fuser {
   }
 
  private:
-  enum class Constancy : std::uint8_t { literal, parameter, variable };
-
-  // Chains of copies are short in real code; this keeps hostile code from exhausting the stack.
-  static constexpr int max_depth = 64;
-
-  Constancy constancy(Index reader, const Operand& operand, int depth = 0) {
-    if (operand.kind == Kind::integer || operand.kind == Kind::float32 ||
-        operand.kind == Kind::float64)
-      return Constancy::literal;
-    if (operand.kind == Kind::vector && !operand.elements.empty() && depth < 8) {
-      const bool is_literal = std::ranges::all_of(operand.elements, [&](const Operand& element) {
-        return constancy(reader, element, depth + 1) == Constancy::literal;
-      });
-      return is_literal ? Constancy::literal : Constancy::variable;
-    }
-    const auto at =
-        operand.kind == Kind::reg ? def_use_.writer(reader, operand.index) : std::nullopt;
-    if (!at || depth >= max_depth || function_.body[*at].operands.size() != 2)
-      return Constancy::variable;
-    const Instruction& writer = function_.body[*at];
-    if (writer.opcode == "ld")
-      return reads_constant_bank(writer) ? Constancy::parameter : Constancy::variable;
-    if (!is_among(writer.opcode, {"mov", "neg", "abs", "cvt"})) return Constancy::variable;
-    const Constancy source = constancy(*at, writer.operands[1], depth + 1);
-    return writer.opcode == "cvt" && source != Constancy::literal ? Constancy::variable : source;
-  }
-
-  // A kernel's parameter or a __constant__, at a fixed address.
-  [[nodiscard]] bool reads_constant_bank(const Instruction& load) const {
-    const Operand& address = load.operands[1];
-    if (address.kind != Kind::address) return false;
-    const Operand& base = address.elements[0];
-    if (base.kind == Kind::module_variable) return has(load, "const");
-    return function_.is_kernel &&
-           std::ranges::any_of(function_.parameters, [&](const Operand& parameter) {
-             return parameter.kind == base.kind && parameter.index == base.index;
-           });
-  }
-
   // Collects the uses of a product that `writer` put in `reg`. False if any is not a term.
   bool collect(const Instruction& product, Index writer, const Operand& destination, bool negated,
                int depth, std::vector<Term>& terms) {
     const auto readers =
         destination.kind == Kind::reg ? def_use_.readers(writer, destination.index) : std::nullopt;
-    if (!readers || depth >= max_depth) return false;
+    if (!readers || depth >= max_copy_depth) return false;
     return std::ranges::all_of(*readers, [&](Index at) {
       const Instruction& reader = function_.body[at];
       if (is_among(reader.opcode, {"add", "sub"})) {
@@ -237,10 +156,10 @@ class Fuser {
     std::ranges::sort(terms, {}, &Term::sum);
     if (std::ranges::adjacent_find(terms, {}, &Term::sum) != terms.end()) return;
 
-    const Constancy first = constancy(at, product.operands[1]);
-    const Constancy second = constancy(at, product.operands[2]);
+    const Constancy first = constancy_of(function_, def_use_, at, product.operands[1]);
+    const Constancy second = constancy_of(function_, def_use_, at, product.operands[2]);
     if (std::max(first, second) == Constancy::literal) return;  // folded, and so rounded
-    const auto is_near = [&](const Term& term) { return regions_[term.sum] == regions_[at]; };
+    const auto is_near = [&](const Term& term) { return blocks_[term.sum] == blocks_[at]; };
     if (std::min(first, second) == Constancy::variable && !std::ranges::all_of(terms, is_near))
       return;
 
@@ -329,7 +248,7 @@ class Fuser {
 
   ptx::Function& function_;
   DefUse def_use_;
-  std::vector<std::uint32_t> regions_;
+  std::vector<std::uint32_t> blocks_;
   std::map<Index, Product> products_;
   std::map<Index, Sum> sums_;
   std::vector<Instruction> body_;  // the new one

@@ -145,5 +145,24 @@ TEST(Convert, RoundingToOddAvoidsDoubleRounding) {
   EXPECT_EQ(narrow<f16>(add_round_to_odd(INFINITY, 1.0F)), f16.infinity());
 }
 
+template <Rounding Mode>
+void expect_directed_fma() {
+  Random random(3);
+  const auto next = [&] { return static_cast<std::uint32_t>(awkward_bits(f32, random)); };
+  for (int i = 0; i < 200'000 && !::testing::Test::HasFailure(); ++i) {
+    const std::array bits{next(), next(), next()};
+    const auto [a, b, c] = std::bit_cast<std::array<float, 3>>(bits);
+    const auto result = std::bit_cast<std::uint32_t>(directed_fma<Mode>(a, b, c));
+    const Real exact = add(multiply(real(a), real(b)), real(c), Mode);
+    EXPECT_EQ(f32.is_nan(result) ? f32.nan() : result, encode(f32, exact, Mode)) << "case " << i;
+  }
+}
+
+TEST(Convert, DirectedFmaMatchesReal) {
+  expect_directed_fma<Rounding::toward_zero>();
+  expect_directed_fma<Rounding::down>();
+  expect_directed_fma<Rounding::up>();
+}
+
 }  // namespace
 }  // namespace tilecheck::numerics
