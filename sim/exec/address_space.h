@@ -27,6 +27,14 @@ constexpr bool in_window(std::uint64_t window, std::uint64_t address) {
   return (address >> 32) == (window >> 32);
 }
 
+// None is 0, even in its low 32 bits.
+constexpr std::uint64_t function_address(std::uint32_t function) {
+  return function_window + (std::uint64_t{function} + 1) * 16;
+}
+constexpr std::uint64_t function_at(std::uint64_t address) {
+  return address % 16 == 0 ? (address - function_window) / 16 - 1 : ~std::uint64_t{0};
+}
+
 // As on an H100, a shared address holds its block's rank in the cluster from bit 24 up, and a
 // block's own memory starts after 1 KiB that the system keeps.
 inline constexpr unsigned shared_rank_shift = 24;

@@ -31,6 +31,8 @@ class AsyncEngine {
   void finish(Ticket ticket);
   void finish_all();
   [[nodiscard]] bool idle() const { return queue_.empty(); }
+  // Since it was reset.
+  [[nodiscard]] bool was_used() const { return first_ticket_ + queue_.size() != 1; }
 
   void tick() {
     if (++now_ >= next_due_) finish_due();

@@ -37,9 +37,9 @@ class Block {
 
   // All of the warp's live lanes have made its barrier_request.
   void arrive(Warp& warp);
-  void on_warp_exit();
-  // For a hang's report: "barrier 0 has 32 of 64 threads".
-  [[nodiscard]] std::string describe_barrier(std::uint32_t barrier) const;
+  void on_exit(const Warp& warp);
+  // For a hang's report: the barrier that the warp waits at.
+  [[nodiscard]] std::string describe_barrier_of(const Warp& warp) const;
 
   const Launch& launch;
   Cluster& cluster;
@@ -54,7 +54,8 @@ class Block {
 
  private:
   struct Barrier {
-    std::uint32_t arrived_warps = 0;
+    std::uint32_t arrivals = 0;
+    std::uint32_t arrived_warps = 0;     // a mask
     std::uint32_t expected_threads = 0;  // 0 for the whole block
     std::uint32_t waiting_warps = 0;     // a mask
     std::uint32_t threads = 0;
@@ -62,11 +63,13 @@ class Block {
   };
 
   [[nodiscard]] std::uint32_t expected_warps(const Barrier& barrier) const;
+  void start_stacks(Warp& warp) const;
   void release_if_complete(std::uint32_t index);
 
-  Pages storage_;  // registers, shared memory, then stacks
+  Pages storage_;  // shared memory, registers, then stacks
   std::vector<Warp> warps_;
-  std::uint32_t live_warps_ = 0;
+  std::uint32_t live_warps_ = 0;  // a mask
+  bool barriers_used_ = false;
   std::array<Barrier, barrier_count> barriers_{};
 };
 

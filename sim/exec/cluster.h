@@ -28,6 +28,8 @@ struct ClusterOutput {
 // Made once for a launch, and started again for each cluster that runs in it.
 class Cluster {
  public:
+  static constexpr std::uint64_t cycles_per_clock_read = 64;
+
   explicit Cluster(const Launch& launch);
 
   // `observers` has one entry for each block, or none.
@@ -52,11 +54,11 @@ class Cluster {
   AsyncEngine async;
 
  private:
-  enum class Progress : std::uint8_t { none, made, must_commit };
-
-  Progress give_each_warp_a_turn();
+  void list_warps();
+  // Returns whether any could run.
+  bool give_each_warp_a_turn();
+  void take_turn(Warp& warp, std::int32_t instructions);
   void release_barrier_if_complete();
-  [[noreturn]] void report_deadlock();
   template <class Work>
   void catching_traps(Work work);
 

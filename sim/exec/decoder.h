@@ -40,6 +40,7 @@ class Decoder {
   Decoder(RoutineBuilder& routine, const ptx::Instruction& instruction, SiteId site);
 
   [[nodiscard]] const ptx::Instruction& instruction() const { return instruction_; }
+  [[nodiscard]] SiteId site() const { return site_; }
   [[nodiscard]] const ptx::Module& module() const;
   [[noreturn]] static void unsupported(const std::string& reason);
 
@@ -60,6 +61,7 @@ class Decoder {
   ptx::Type take_type();
   // The first untaken state space other than .param, or generic.
   AddressSpace take_space();
+  static std::optional<AddressSpace> space_named(std::string_view modifier);
   // 1, or the N of .vN.
   unsigned take_vector_length();
 
@@ -94,12 +96,18 @@ class Decoder {
   // The carry flag of add.cc and its like, a word.
   Value carry();
   static Storage storage_of(ptx::Type type);
+  [[nodiscard]] Storage storage_of(Value value) const;
+  // Truncated, or extended with zeros.
+  Value resized(Value value, Storage storage);
+  Value sum(Address address);
 
   // The result lasts until the next emit.
   Draft& emit(Handler run, std::vector<Value> writes, const std::vector<Value>& reads);
   // For an op whose results depend only on the same lane's operands and the op itself. Unless the
   // result is unused, or computed once for the whole launch, it runs like any other.
   Draft& emit_pure(Handler run, std::vector<Value> writes, const std::vector<Value>& reads);
+  // The same, into a new temporary.
+  Value compute(Handler run, Storage storage, const std::vector<Value>& reads);
   void emit_copy(Value destination, Value source);
   // The usual shape, `op d, a, b...`, given the type of each operand from d on.
   Draft& emit_operation(Handler run, std::initializer_list<ptx::Type> types);
@@ -117,12 +125,11 @@ class Decoder {
   void finish();
 
  private:
-  Value literal(const ptx::Operand& operand, ptx::Type type);
-  Address symbol_address(const ptx::Operand& operand);
-  Value resized(Value value, Storage storage);
-  Value sum(Address address);
+  template <class Test>
+  std::optional<std::string_view> take_first(Test matches);
+  static std::span<const ptx::Operand> elements(const ptx::Operand& operand, std::size_t count);
 
-  struct Extension {
+  struct StagedWrite {
     Value destination;
     Value source;
     bool is_signed;
@@ -132,7 +139,7 @@ class Decoder {
   const ptx::Instruction& instruction_;
   SiteId site_;
   std::vector<bool> taken_;
-  std::vector<Extension> extensions_;
+  std::vector<StagedWrite> staged_writes_;
 };
 
 }  // namespace tilecheck::exec

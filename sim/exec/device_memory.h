@@ -19,6 +19,8 @@ struct Region {
   bool owns_storage = true;
   std::string name;  // empty for a plain allocation
 
+  // 0 for an address inside.
+  [[nodiscard]] std::uint64_t distance_to(std::uint64_t address) const;
   // Null unless all of [address, address + size) is live and inside.
   [[nodiscard]] std::byte* at(std::uint64_t address, std::uint64_t size) const {
     const std::uint64_t offset = address - base;

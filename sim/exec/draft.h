@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -40,6 +41,11 @@ struct Draft {
   std::shared_ptr<const void> details;
   std::vector<std::uint32_t> labels;
   SiteId site = 0;
+
+  [[nodiscard]] bool is_pure() const { return kind == Kind::pure || kind == Kind::copy; }
+  [[nodiscard]] std::span<const Value> written() const { return {operands.data(), writes}; }
+  [[nodiscard]] std::span<const Value> read() const { return std::span(operands).subspan(writes); }
+  [[nodiscard]] std::span<Value> read() { return std::span(operands).subspan(writes); }
 
   // For Step::details.
   template <class Details>

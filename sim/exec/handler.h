@@ -10,7 +10,8 @@ namespace tilecheck::exec {
 // A body returns nothing, or this. Blocks run in parallel, so an access that another block may
 // observe (an atomic, or a strong load or store, in global memory) must return commit_later,
 // having done nothing, unless step.warp.committing. The op then runs again between rounds.
-enum class Outcome : std::uint8_t { done, commit_later };
+// A collective returns wait_for_members if some are missing; see collective.h.
+enum class Outcome : std::uint8_t { done, commit_later, wait_for_members };
 
 inline LaneMask guarded_lanes(const Op* op, const std::byte* registers, LaneMask active) {
   return active & (*reinterpret_cast<const LaneMask*>(registers + op->guard) ^ op->guard_flip);
@@ -27,8 +28,9 @@ const Op* handler(const Op* op, Warp& warp, std::byte* registers, LaneMask activ
     const Step step{*op, warp, registers, lanes};
     if constexpr (std::is_void_v<decltype(Body(step))>) {
       Body(step);
-    } else if (Body(step) == Outcome::commit_later) {
-      return warp.stop_until_commit(op);
+    } else if (const Outcome outcome = Body(step); outcome != Outcome::done) {
+      return outcome == Outcome::commit_later ? warp.stop_until_commit(op)
+                                              : warp.wait_for_members(op, lanes);
     }
   }
   return run_next(op, warp, registers, active);

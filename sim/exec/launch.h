@@ -11,6 +11,9 @@ namespace tilecheck::exec {
 
 class DeviceHeap;
 
+// x runs fastest.
+events::Dim3 coordinates_of(std::uint64_t index, const events::Dim3& extent);
+
 struct Launch {
   const Program& program;
   const LaunchConfig& config;
@@ -24,6 +27,7 @@ struct Launch {
   const std::byte* constants = nullptr;  // their end
 
   [[nodiscard]] const events::LaunchShape& shape() const { return config.shape; }
+  [[nodiscard]] events::Dim3 cluster_grid() const;
   [[nodiscard]] events::BlockId block_id(std::uint64_t cluster, std::uint32_t rank) const;
 };
 

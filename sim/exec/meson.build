@@ -1,28 +1,76 @@
 # Handlers are loops over lanes that the compiler must vectorise.
 exec_arguments = ['-O3', '-fno-trapping-math', '-U_GLIBCXX_ASSERTIONS']
-exec_dependencies = [sim_devices, sim_events, sim_numerics, sim_ptx, fmt, threads]
+exec_dependencies = [sim_devices, sim_events, sim_numerics, sim_ptx, boost_headers, fmt, threads]
 
-exec_sources = files('instructions/families.cpp')
+exec_sources = files(
+  'access.cpp',
+  'async_engine.cpp',
+  'atomic_operation.cpp',
+  'basic_ops.cpp',
+  'block.cpp',
+  'cluster.cpp',
+  'collective.cpp',
+  'deadlock.cpp',
+  'decoder.cpp',
+  'device_heap.cpp',
+  'device_memory.cpp',
+  'executor.cpp',
+  'faults.cpp',
+  'grid.cpp',
+  'host_isa.cpp',
+  'inputs.cpp',
+  'instruction_table.cpp',
+  'launch.cpp',
+  'module.cpp',
+  'pages.cpp',
+  'passes/allocate_registers.cpp',
+  'passes/def_use.cpp',
+  'passes/deferred_writes.cpp',
+  'passes/flow_graph.cpp',
+  'passes/fuse_multiply_add.cpp',
+  'passes/liveness.cpp',
+  'passes/ptxas_view.cpp',
+  'passes/simplify.cpp',
+  'passes/simplify_approximations.cpp',
+  'printf_format.cpp',
+  'program.cpp',
+  'routine_builder.cpp',
+  'special_registers.cpp',
+  'tensor_box.cpp',
+  'tensor_map.cpp',
+  'value_table.cpp',
+  'variable_layout.cpp',
+  'warp.cpp',
+  'worker_pool.cpp',
+)
 
-# One family a line.
 instruction_sources = files(
+  'instructions/access_mode.cpp',
+  'instructions/addresses.cpp',
   'instructions/approximate.cpp',
+  'instructions/atomics.cpp',
+  'instructions/barriers.cpp',
   'instructions/bits.cpp',
+  'instructions/calls.cpp',
+  'instructions/collectives.cpp',
   'instructions/comparison.cpp',
+  'instructions/control.cpp',
   'instructions/conversion.cpp',
+  'instructions/families.cpp',
   'instructions/float_arithmetic.cpp',
   'instructions/float_order.cpp',
   'instructions/half_arithmetic.cpp',
+  'instructions/hints.cpp',
   'instructions/integer.cpp',
   'instructions/integer_conversion.cpp',
+  'instructions/load_store.cpp',
+  'instructions/move.cpp',
   'instructions/operation.cpp',
+  'instructions/packing.cpp',
+  'instructions/system_calls.cpp',
+  'instructions/transfer.cpp',
   'instructions/video.cpp',
-  'passes/def_use.cpp',
-  'passes/fuse_multiply_add.cpp',
-  'passes/ptxas_view.cpp',
 )
-
-exec_sources += files('tensor_box.cpp', 'tensor_map.cpp')
 subdir('instructions/async')
 
 sim_exec = declare_dependency(

@@ -26,6 +26,7 @@ class Kernel {
   ~Kernel();
 
   [[nodiscard]] const Module& module() const { return module_; }
+  [[nodiscard]] std::uint32_t function() const { return function_; }  // in the module
   // Its name and directives.
   [[nodiscard]] const ptx::Function& syntax() const;
   [[nodiscard]] const std::vector<Parameter>& parameters() const { return parameters_; }
@@ -66,6 +67,8 @@ class Module {
   }
 
  private:
+  void initialise(std::uint32_t index);
+
   ptx::Module syntax_;
   DeviceMemory& memory_;
   std::vector<std::uint64_t> addresses_;

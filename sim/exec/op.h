@@ -65,6 +65,12 @@ struct alignas(64) Op {
   std::int32_t cost = 0;  // for an op that ends a basic block, the block's length
 };
 
+// Ends a run of ops that is not part of a program.
+inline const Op* stop_running(const Op* /*op*/, Warp& /*warp*/, std::byte* /*registers*/,
+                              LaneMask /*active*/) {
+  return nullptr;
+}
+
 constexpr LaneMask lane_bit(unsigned lane) { return LaneMask{1} << lane; }
 constexpr unsigned first_lane(LaneMask lanes) {
   return static_cast<unsigned>(std::countr_zero(lanes));

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "sim/events/observer.h"
@@ -14,6 +15,7 @@
 namespace tilecheck::exec {
 
 class Block;
+class DeviceMemory;
 struct Routine;
 
 enum class Wait : std::uint8_t {
@@ -73,7 +75,8 @@ class alignas(64) Warp {
   // A wait has failed: the turn ends at the next branch.
   void yield() { note_poll(budget_ > 0 ? budget_ : 0); }
   // The warp has read something that it may be spinning on: its turn gets shorter.
-  void note_poll(std::int32_t penalty = 256) {
+  static constexpr std::int32_t poll_penalty = 256;
+  void note_poll(std::int32_t penalty = poll_penalty) {
     polled_ = true;
     budget_ -= penalty;
     penalties_ += penalty;
@@ -87,12 +90,14 @@ class alignas(64) Warp {
     return group_count_ == 0 && active_ != 0 ? pc : choose_group(pc);
   }
   const Op* stop_until_commit(const Op* op);
+  const Op* wait_for_members(const Op* op, LaneMask lanes);
   // Lets the lanes that wait for this go on.
   void release(Wait wait);
 
   // Set once, by the block.
   const std::byte* constants = nullptr;  // their end
   std::byte* registers = nullptr;
+  const DeviceMemory* memory = nullptr;
   Block* block = nullptr;
   events::BlockObserver* observer = nullptr;
   std::byte* stacks = nullptr;  // local memory, lane after lane
@@ -104,8 +109,9 @@ class alignas(64) Warp {
   const Op* choose_group(const Op* pc);
   const Op* activate_best_group();
   void resolve_waits();
-  void resolve_convergence(const Op* pc);
-  void resolve_collective(Handler handler);
+  [[nodiscard]] std::span<LaneGroup> groups() { return {groups_.data(), group_count_}; }
+  void add_group(const LaneGroup& added);
+  void drop_empty_groups();
   void give_way_to_other_lanes();
 
   State state_ = State::finished;
@@ -125,7 +131,8 @@ class alignas(64) Warp {
   BarrierRequest barrier_request;
   std::uint32_t barrier_true_predicates = 0;  // of the barrier that last released it
   std::uint32_t barrier_threads = 0;
-  LaneMask cluster_arrived = 0;  // lanes that have arrived in the cluster barrier's current phase
+  LaneMask cluster_arrived = 0;   // lanes that have arrived in the cluster barrier's current phase
+  LaneMask cluster_wait_due = 0;  // lanes that have arrived there, and not yet waited
 
   std::array<std::uint32_t, warp_size> stack_top{};
   std::vector<std::vector<CallRecord>> calls;  // for each lane, if the program has calls

@@ -1,0 +1,14 @@
+// Removes the work that PTX leaves to ptxas: copies, dead code, and arithmetic on parameters.
+#pragma once
+
+#include <vector>
+
+#include "sim/exec/passes/flow_graph.h"
+#include "sim/exec/value_table.h"
+
+namespace tilecheck::exec {
+
+// Ops that give the same result in every thread of a launch are moved to the end of `prologue`.
+void simplify(FlowGraph& graph, ValueTable& values, std::vector<Draft>& prologue);
+
+}  // namespace tilecheck::exec
