@@ -68,7 +68,11 @@ std::uint32_t add_f32(std::uint32_t a, std::uint32_t b, std::uint32_t /*replacem
   return std::isnan(sum) ? numerics::f32.nan() : flushed(std::bit_cast<std::uint32_t>(sum));
 }
 
+// In global memory a NaN passes through unchanged, even a signalling one.
+template <bool InGlobalMemory>
 std::uint64_t add_f64(std::uint64_t a, std::uint64_t b, std::uint64_t /*replacement*/) {
+  if (InGlobalMemory && numerics::f64.is_nan(b)) return b;
+  if (InGlobalMemory && numerics::f64.is_nan(a)) return a;
   return std::bit_cast<std::uint64_t>(std::bit_cast<double>(a) + std::bit_cast<double>(b));
 }
 
@@ -141,7 +145,9 @@ AtomicFunction atomic_function(AtomicOperation operation, ptx::Type type, bool i
       return in_global_memory ? update<std::uint32_t, add_f32<true>>
                               : update<std::uint32_t, add_f32<false>>;
     case f64:
-      return operation == add ? update<std::uint64_t, add_f64> : nullptr;
+      if (operation != add) return nullptr;
+      return in_global_memory ? update<std::uint64_t, add_f64<true>>
+                              : update<std::uint64_t, add_f64<false>>;
     default:
       return nullptr;
   }

@@ -48,6 +48,7 @@ void Cluster::start(std::uint64_t ordinal, std::span<events::BlockObserver* cons
   instructions_ = clock_reads_ = 0;
   live_lanes_ = size() * static_cast<std::uint32_t>(launch_.shape().block.count());
   arrived_lanes_ = 0;
+  futile_waits.clear();
   must_commit_ = false;
 }
 
@@ -86,8 +87,12 @@ bool Cluster::give_each_warp_a_turn() {
 }
 
 void Cluster::take_turn(Warp& warp, std::int32_t instructions) {
-  instructions_ += static_cast<std::uint64_t>(warp.take_turn(instructions));
+  const std::int32_t ran = warp.take_turn(instructions);
+  instructions_ += static_cast<std::uint64_t>(ran);
   must_commit_ |= warp.state() == Warp::State::awaiting_commit;
+  if (futile_waits.hangs_after_turn(number_of(warp), ran, async.idle() && !must_commit_)) {
+    report_deadlock(*this);
+  }
 }
 
 void Cluster::commit() {

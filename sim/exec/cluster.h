@@ -11,6 +11,7 @@
 #include "sim/exec/async_engine.h"
 #include "sim/exec/block.h"
 #include "sim/exec/faults.h"
+#include "sim/exec/futile_waits.h"
 #include "sim/exec/schedule_random.h"
 
 namespace tilecheck::exec {
@@ -51,7 +52,13 @@ class Cluster {
   void arrive(Warp& warp, LaneMask lanes);
   void on_exit(Warp& warp, LaneMask lanes);
 
+  static std::uint32_t number_of(const Warp& warp) {
+    constexpr std::uint32_t most_warps_in_a_block = 32;
+    return warp.block->rank * most_warps_in_a_block + warp.index;
+  }
+
   AsyncEngine async;
+  FutileWaits futile_waits;
 
  private:
   void list_warps();

@@ -10,8 +10,24 @@
 namespace tilecheck::exec {
 namespace {
 
+const FailedWait* failed_wait_of(const Warp& warp) {
+  const bool runs = warp.state() == Warp::State::ready;
+  return runs ? warp.block->cluster.futile_waits.latest(Cluster::number_of(warp)) : nullptr;
+}
+
+std::string describe_mbarrier(const Block& block, std::uint32_t offset) {
+  const Mbarrier state = Mbarrier::at(block.shared + offset);
+  return fmt::format(
+      "the mbarrier at offset {} of shared memory, whose phase of parity {:d} has {} of {} "
+      "arrivals and {} bytes {} than expected",
+      offset, state.parity, state.expected - state.pending, state.expected, std::abs(state.bytes),
+      state.bytes < 0 ? "more" : "fewer");
+}
+
 std::string what_it_waits_for(const Warp& warp, const LaneGroup& group) {
   switch (group.wait) {
+    case Wait::none:
+      return describe_mbarrier(*warp.block, failed_wait_of(warp)->offset);
     case Wait::barrier:
       return warp.block->describe_barrier_of(warp);
     case Wait::cluster_barrier:
@@ -45,11 +61,17 @@ void report_deadlock(Cluster& cluster) {
   std::map<SiteId, Waiter> waiters;
   for (std::uint32_t rank = 0; rank < cluster.size(); ++rank) {
     for (Warp& warp : cluster.block(rank).warps()) {
+      const auto add = [&](SiteId site, const LaneGroup& group) {
+        Waiter& waiter = waiters.try_emplace(site, Waiter{&warp, group, {}}).first->second;
+        if (waiter.warp->block == warp.block) waiter.warps.push_back(warp.index);
+      };
+      if (const FailedWait* wait = failed_wait_of(warp)) {
+        // Any of its other lanes only wait for these.
+        add(wait->site, {.lanes = wait->lanes});
+        continue;
+      }
       for (const LaneGroup& group : warp.waiting_groups()) {
-        Waiter& waiter =
-            waiters.try_emplace(site_of(group), Waiter{&warp, group, {}}).first->second;
-        if (waiter.warp->block != warp.block) continue;
-        waiter.warps += fmt::format("{}{}", waiter.warps.empty() ? "" : ", ", warp.index);
+        if (group.wait != Wait::none) add(site_of(group), group);
       }
     }
   }

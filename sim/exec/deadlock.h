@@ -1,4 +1,4 @@
-// Says who waits for what in a cluster where no warp can run.
+// Says who waits for what in a cluster where each warp is blocked, or spins on an mbarrier.
 #pragma once
 
 namespace tilecheck::exec {

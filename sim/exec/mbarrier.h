@@ -1,7 +1,9 @@
 // The state of an mbarrier, and which places in a block's shared memory hold one.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <vector>
 
 namespace tilecheck::exec {
@@ -22,6 +24,11 @@ struct Mbarrier {
             .pending = static_cast<std::int64_t>(-(word >> 43) & most),
             .bytes = -(static_cast<std::int64_t>(word << 22) >> 43),
             .parity = word >> 63 != 0};
+  }
+  static Mbarrier at(const std::byte* memory) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, memory, sizeof word);
+    return unpack(word);
   }
   [[nodiscard]] constexpr std::uint64_t pack() const {
     const auto negated = [](std::int64_t count, std::int64_t mask) {

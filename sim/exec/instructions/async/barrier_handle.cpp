@@ -67,15 +67,19 @@ Mbarrier BarrierHandle::update(const BarrierUpdate& update) const {
 
 bool BarrierHandle::test(bool parity) const { return load().parity != parity; }
 
+void BarrierHandle::keep_waiting(LaneMask lanes) const {
+  origin_.warp.yield();
+  origin_.cluster().futile_waits.note(Cluster::number_of(origin_.warp),
+                                      {origin_.site, lanes, offset_});
+}
+
 Mbarrier BarrierHandle::load() const {
   if (const Status status = owner_->mbarriers.status(offset_); status != Status::live)
       [[unlikely]] {
     if (status == Status::never_initialized) stop("is used before mbarrier.init");
     origin_.report(FaultKind::invalid_instruction, name() + " is used after mbarrier.inval");
   }
-  std::uint64_t word = 0;
-  std::memcpy(&word, owner_->shared + offset_, sizeof word);
-  return Mbarrier::unpack(word);
+  return Mbarrier::at(owner_->shared + offset_);
 }
 
 void BarrierHandle::store(const Mbarrier& state) const {

@@ -35,6 +35,8 @@ class BarrierHandle {
   void deliver(std::uint32_t bytes) const { update({.bytes = -std::int64_t{bytes}}); }
   // Whether the latest phase of this parity is complete.
   [[nodiscard]] bool test(bool parity) const;
+  // These lanes' test has failed: they let other warps run, and may be hanging.
+  void keep_waiting(LaneMask lanes) const;
 
  private:
   [[nodiscard]] Mbarrier load() const;

@@ -83,11 +83,7 @@ void store_rows(const Box& box, std::span<std::byte* const> hosts, const std::by
   for_each_piece_inside(
       box, hosts, tile_address,
       [tile, combine](std::uint32_t offset, std::byte* host, std::uint32_t bytes) {
-        if (combine == overwrite) {
-          std::memcpy(host, tile + offset, bytes);
-        } else {
-          combine(host, tile + offset, bytes);
-        }
+        combine(host, tile + offset, bytes);
       });
 }
 

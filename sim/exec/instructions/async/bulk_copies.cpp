@@ -16,7 +16,7 @@ using std::uint64_t;
 struct BulkForm {
   AddressSpace target = AddressSpace::global;
   bool multicast = false;
-  Combine combine = overwrite;
+  Combine combine{};
 };
 // Every form has them all; those that it does not use are 0.
 enum BulkOperand : std::uint8_t { target, source, size, barrier, mask, policy };
@@ -110,7 +110,7 @@ Handler handler_for(AddressSpace to, AddressSpace from, bool reduces) {
 void decode_copy(Decoder& d, Combine combine) {
   const BulkForm form{d.take_space(), d.take("multicast::cluster"), combine};
   const AddressSpace from = d.take_space();
-  const Handler run = handler_for(form.target, from, combine != overwrite);
+  const Handler run = handler_for(form.target, from, combine.reduces());
   const bool signals = form.target != AddressSpace::global;
   take_required(d, signals ? completes_on_barrier : "bulk_group");
   OperandCursor operands(d);
@@ -123,7 +123,7 @@ void decode_copy(Decoder& d, Combine combine) {
 
 void decode_reduction(Decoder& d) {
   d.take("noftz");
-  decode_copy(d, take_combiner(d, d.take_type()));
+  decode_copy(d, take_reduction(d, d.take_type()));
 }
 
 void decode_prefetch(Decoder& d) {
@@ -144,7 +144,7 @@ void decode_wait(Decoder& d) {
 }
 
 constexpr InstructionRow rows[] = {
-    {"cp.async.bulk", [](Decoder& d) { decode_copy(d, overwrite); }},
+    {"cp.async.bulk", [](Decoder& d) { decode_copy(d, Combine{}); }},
     {"cp.reduce.async.bulk", decode_reduction, "Into global memory, it completes at issue"},
     {"cp.async.bulk.prefetch", decode_prefetch},
     {"cp.async.bulk.commit_group", [](Decoder& d) { d.emit(handler<commit>, {}, {}); }},

@@ -138,7 +138,7 @@ void submit_load(const BoxCopy& copy, const std::shared_ptr<const BoundBox>& bou
 // `source()` gives the bytes to write when the time has come, or null.
 template <class Source>
 void submit_peer_write(const PeerWrite& write, std::uint32_t alignment, Source source) {
-  const AccessKind kind = write.combine == overwrite ? AccessKind::store : AccessKind::reduction;
+  const AccessKind kind = write.combine.reduces() ? AccessKind::reduction : AccessKind::store;
   const Target target =
       find_shared(write.origin, write.space, kind, write.target, write.bytes, alignment);
   const BarrierHandle barrier = find_barrier_of(write.origin, target, write.space, write.barrier);
@@ -179,7 +179,7 @@ void issue_store(BoxCopy copy) {
   });
   const Ticket written = origin.engine().submit(
       [staged, tile, bound = bind_global_rows(copy, AccessKind::store)] {
-        store_rows(bound.box, bound.hosts, staged->data(), tile.address, overwrite);
+        store_rows(bound.box, bound.hosts, staged->data(), tile.address, Combine{});
       },
       read);
   origin.warp.bulk_read_groups.add(read, origin.lanes);

@@ -42,7 +42,7 @@ struct PeerWrite {
   std::uint64_t target = 0;
   std::uint64_t barrier = 0;
   std::uint32_t bytes = 0;
-  Combine combine = overwrite;
+  Combine combine{};
 };
 
 // From the thread's own shared memory, which is read on completion.

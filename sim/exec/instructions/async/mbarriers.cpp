@@ -61,9 +61,9 @@ void test(const Step& step) {
   LaneMask complete = 0;
   for_each_barrier(step, 1, [&](const BarrierHandle& barrier, LaneMask lanes) {
     complete |= lanes & (barrier.test(true) ? odd : ~odd);
+    if ((lanes & ~complete) != 0) barrier.keep_waiting(lanes & ~complete);
   });
   step.set_predicate(0, complete);
-  if (complete != step.lanes) step.warp.yield();
 }
 
 bool parity_of_token(std::uint64_t token) { return Mbarrier::unpack(token).parity; }

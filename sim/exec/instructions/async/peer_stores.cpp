@@ -49,13 +49,13 @@ void decode(Decoder& d, ptx::Type type, Combine combine) {
 
 void decode_reduction(Decoder& d) {
   const ptx::Type type = d.take_type();
-  decode(d, type, take_combiner(d, type));
+  decode(d, type, take_reduction(d, type));
 }
 
 constexpr std::string_view note = "Not the forms for global memory, which sm_90 lacks";
 
 constexpr InstructionRow rows[] = {
-    {"st.async", [](Decoder& d) { decode(d, d.take_type(), overwrite); }, note},
+    {"st.async", [](Decoder& d) { decode(d, d.take_type(), Combine{}); }, note},
     {"red.async", decode_reduction, note},
 };
 

@@ -1,27 +1,34 @@
-// The element-wise arithmetic of bulk reductions and red.async.
+// How copied bytes meet those that are there: they replace them, or reduce element by element.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
+#include <optional>
 
+#include "sim/exec/atomic_operation.h"
 #include "sim/exec/tensor_map.h"
-#include "sim/ptx/types.h"
 
 namespace tilecheck::exec {
 
-class Decoder;
+struct Combine {
+  AtomicFunction function = nullptr;  // null to replace
+  std::uint32_t element_bytes = 0;
 
-enum class Reduction : std::uint8_t { add, min, max, inc, dec, and_, or_, xor_ };
+  [[nodiscard]] bool reduces() const { return function != nullptr; }
+  void operator()(std::byte* target, const std::byte* source, std::size_t bytes) const {
+    if (reduces()) return reduce(target, source, bytes);
+    std::memmove(target, source, bytes);
+  }
 
-// Combines `bytes` of `source`, a whole number of elements, into `target`.
-using Combine = void (*)(std::byte* target, const std::byte* source, std::size_t bytes);
+ private:
+  void reduce(std::byte* target, const std::byte* source, std::size_t bytes) const;
+};
 
-// Null for a pair that the hardware refuses.
-Combine combiner(Reduction reduction, ElementType type);
-void overwrite(std::byte* target, const std::byte* source, std::size_t bytes);
+// Nothing for a pair that the hardware refuses.
+std::optional<Combine> reduction_of(AtomicOperation operation, ElementType type);
 
-Reduction take_reduction(Decoder& d);
-// For the instructions that name their element type.
-Combine take_combiner(Decoder& d, ptx::Type type);
+// Takes the operation of an instruction that names its type.
+Combine take_reduction(Decoder& d, ptx::Type type);
 
 }  // namespace tilecheck::exec

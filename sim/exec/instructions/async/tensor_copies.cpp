@@ -16,7 +16,7 @@ struct TensorForm {
   BoxRequest request;  // with no coordinates yet
   AddressSpace tile_space = AddressSpace::shared;
   bool multicast = false;
-  Reduction reduction = Reduction::add;
+  AtomicOperation reduction = AtomicOperation::add;
 };
 // Every form has them all; those that it does not use are 0. An im2col load's offsets follow the
 // coordinates.
@@ -91,13 +91,13 @@ void issue_each(const Step& step) {
 Outcome reduce(const Step& step) {
   if (!step.warp.committing) return Outcome::commit_later;
   for_each_copy(step, [&](BoxCopy copy, const TensorMap& map, unsigned) {
-    const Combine combine = combiner(step.details<TensorForm>().reduction, map.type);
-    if (combine == nullptr) {
+    const auto combine = reduction_of(step.details<TensorForm>().reduction, map.type);
+    if (!combine) {
       copy.origin.stop(FaultKind::invalid_instruction,
                        "this reduction does not exist for the element type of its tensor map",
                        Trap::illegal_instruction);
     }
-    issue_reduction(std::move(copy), combine);
+    issue_reduction(std::move(copy), *combine);
   });
   return Outcome::done;
 }
@@ -155,11 +155,11 @@ void decode_load(Decoder& d, AddressSpace space) {
   tensor.emit(handler<load>);
 }
 
-void decode_store(Decoder& d, std::optional<Reduction> reduction) {
+void decode_store(Decoder& d, std::optional<AtomicOperation> reduction) {
   TensorDecoder tensor(d, true);
   take_required(d, "shared::cta");
   take_required(d, "bulk_group");
-  tensor.form.reduction = reduction.value_or(Reduction::add);
+  tensor.form.reduction = reduction.value_or(AtomicOperation::add);
   tensor.take_box();
   tensor.reads[tile] = tensor.operands.address(AddressSpace::shared);
   tensor.emit(reduction ? handler<reduce> : handler<issue_each<issue_store>>);
@@ -176,7 +176,7 @@ void decode_copy(Decoder& d) {
 
 void decode_reduction(Decoder& d) {
   take_required(d, "global");
-  decode_store(d, take_reduction(d));
+  decode_store(d, take_atomic_operation(d));
 }
 
 void decode_prefetch(Decoder& d) {
