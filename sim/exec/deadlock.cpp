@@ -34,6 +34,8 @@ std::string what_it_waits_for(const Warp& warp, const LaneGroup& group) {
       return "the cluster's barrier";
     case Wait::collective:
       return "a warp-wide instruction whose other members do not reach it";
+    case Wait::warpgroup:
+      return "a wgmma that the rest of the warpgroup does not reach";
     default:
       return "an .aligned instruction that its other lanes do not reach";
   }
@@ -44,8 +46,9 @@ SiteId site_of(const LaneGroup& group) {
   return (group.wait == Wait::collective ? group.pc : group.pc - 1)->site;
 }
 
-bool waits_for_its_own_lanes(const Warp& warp, const LaneGroup& group) {
+bool has_diverged(const Warp& warp, const LaneGroup& group) {
   return group.wait == Wait::collective || group.wait == Wait::convergence ||
+         group.wait == Wait::warpgroup ||
          (group.wait == Wait::barrier && warp.barrier_request.lanes != 0);
 }
 
@@ -79,8 +82,7 @@ void report_deadlock(Cluster& cluster) {
     const bool several = waiter.warps.find(',') != std::string::npos;
     report_fault(
         *waiter.warp, site, waiter.group.lanes,
-        waits_for_its_own_lanes(*waiter.warp, waiter.group) ? FaultKind::divergence
-                                                            : FaultKind::deadlock,
+        has_diverged(*waiter.warp, waiter.group) ? FaultKind::divergence : FaultKind::deadlock,
         fmt::format("no warp can go on: warp{} {} wait{} at {}", several ? "s" : "", waiter.warps,
                     several ? "" : "s", what_it_waits_for(*waiter.warp, waiter.group)));
   }

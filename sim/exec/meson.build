@@ -72,6 +72,7 @@ instruction_sources = files(
   'instructions/video.cpp',
 )
 subdir('instructions/async')
+subdir('instructions/tensor')
 
 sim_exec = declare_dependency(
   link_with: [

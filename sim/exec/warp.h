@@ -25,6 +25,7 @@ enum class Wait : std::uint8_t {
   collective,   // for the members of a shuffle, vote or the like
   barrier,
   cluster_barrier,
+  warpgroup,  // for the other three warps to reach a wgmma
 };
 
 // Lanes that are at the same op.

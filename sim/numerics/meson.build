@@ -3,6 +3,7 @@ sim_numerics = declare_dependency(
   link_with: static_library(
     'numerics',
     files(
+      'dot_product.cpp',
       'real.cpp',
     ),
     include_directories: root_include,

@@ -31,6 +31,7 @@ std::span<const InstructionFamily> instruction_families() {
       tensor_copy_instructions(),
       peer_store_instructions(),
       proxy_instructions(),
+      tensor_instructions(),
   };
   // clang-format on
   return families;

@@ -23,6 +23,7 @@ InstructionFamily float_order_instructions();
 InstructionFamily conversion_instructions();
 InstructionFamily video_instructions();
 InstructionFamily approximate_instructions();
+InstructionFamily tensor_instructions();
 
 InstructionFamily mbarrier_instructions();
 InstructionFamily thread_copy_instructions();

@@ -1,0 +1,16 @@
+instruction_sources += files(
+  'f64_mma.cpp',
+  'fragments.cpp',
+  'host_tiles.cpp',
+  'mma.cpp',
+  'movement.cpp',
+  'quad_pair_mma.cpp',
+  'shared_matrix.cpp',
+  'sparse_product.cpp',
+  'table.cpp',
+  'warp_product.cpp',
+  'wgmma.cpp',
+  'wmma_fragment.cpp',
+  'wmma_memory.cpp',
+  'wmma_mma.cpp',
+)

@@ -1,0 +1,25 @@
+// A matrix in shared memory, as a descriptor of wgmma gives it.
+#pragma once
+
+#include <cstdint>
+
+#include "sim/exec/instructions/tensor/fragments.h"
+
+namespace tilecheck::exec::tensor {
+
+// A line is a row of A or a column of B.
+struct SharedMatrix {
+  char name = 'A';
+  std::uint64_t descriptor = 0;
+  unsigned lines = 0;
+  unsigned line_words = 0;
+  bool transposed = false;  // neighbouring 16-bit elements belong to neighbouring lines
+
+  // Reports a descriptor that breaks PTX's rules. An H100 goes on all the same.
+  void check_descriptor(const Step& step) const;
+
+  // Copies it to `words`, line after line, and tells the step's observer.
+  void read(const Step& step, std::uint32_t* words) const;
+};
+
+}  // namespace tilecheck::exec::tensor
