@@ -23,6 +23,11 @@ class Array {
   [[nodiscard]] T* host() { return host_.data(); }
   [[nodiscard]] T* device() const { return reinterpret_cast<T*>(device_.data()); }
   [[nodiscard]] std::size_t bytes() const { return host_.size() * sizeof(T); }
+  [[nodiscard]] std::vector<T> read_device() const {
+    std::vector<T> values(host_.size());
+    std::memcpy(values.data(), device_.read().data(), bytes());
+    return values;
+  }
   [[nodiscard]] bool copies_agree() const {
     return std::memcmp(device_.read().data(), host_.data(), bytes()) == 0;
   }

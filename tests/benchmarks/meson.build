@@ -1,14 +1,15 @@
-benchmark_cases = ['moe_reduce_fused', 'sgemm', 'triad']
+benchmark_cases = ['gemm_mma', 'gemm_wgmma', 'moe_reduce_fused', 'sgemm', 'triad']
 
 benchmark_harness = declare_dependency(
   dependencies: [kernels, properties],
   link_with: static_library(
     'benchmark_harness',
+    'bf16_gemm_case.cpp',
     'harness.cpp',
     'native.cpp',
     # The bounds checks that Meson turns on in the standard library stop loops from vectorising.
     cpp_args: ['-O3', '-march=native', '-U_GLIBCXX_ASSERTIONS'],
-    dependencies: [kernels, properties],
+    dependencies: [kernels, properties, sim_numerics],
   ),
 )
 
