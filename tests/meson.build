@@ -1,4 +1,5 @@
 matches_gpu = find_program('support/matches_gpu.sh')
+matrix_values = files('support/matrix_values.cpp')
 
 subdir('layouts')
 subdir('sim/devices')

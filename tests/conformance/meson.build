@@ -6,3 +6,5 @@ conformance = executable(
   link_args: ['-L' + cuda_root / 'lib64', '-l:libcudart.so.13'],
   build_rpath: cuda_root / 'lib64',
 )
+
+subdir('tensor')

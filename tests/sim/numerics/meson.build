@@ -12,3 +12,15 @@ test(
   ),
   protocol: 'gtest',
 )
+
+test(
+  'tensor numerics',
+  executable(
+    'tensor_numerics_tests',
+    files('dot_product_test.cpp', 'tile_product_test.cpp'),
+    matrix_values,
+    cpp_args: exec_arguments,
+    dependencies: [sim_numerics, gtest],
+  ),
+  protocol: 'gtest',
+)
