@@ -1,0 +1,14 @@
+exec_tests = files(
+  'device_memory_test.cpp',
+  'events_test.cpp',
+  'faults_test.cpp',
+  'fuse_multiply_add_test.cpp',
+  'scheduling_test.cpp',
+)
+test(
+  'executor',
+  executable('exec_tests', exec_tests, override_options: ['optimization=0'], dependencies: [gtest, sim_exec]),
+  protocol: 'gtest',
+)
+
+subdir('async')
