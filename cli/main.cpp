@@ -18,6 +18,7 @@ struct Subcommand {
 
 constexpr std::array subcommands = {
     Subcommand{"run", "Run a CUDA program on the simulator, and report its faults", run_command},
+    Subcommand{"layout", "Show a shared tile, a fragment or an order of blocks", layout_command},
     Subcommand{"doctor", "Say what is installed and what is missing", doctor_command},
 };
 

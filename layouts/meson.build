@@ -1,0 +1,1 @@
+layouts = declare_dependency(include_directories: root_include)
