@@ -3,3 +3,110 @@ tilecheck_control = declare_dependency(
   include_directories: 'include',
   dependencies: dependency('dl'),
 )
+
+# `tilecheck` gives a program every library of this folder in place of the real one of that name.
+stand_in = {
+  'include_directories': root_include,
+  'install': true,
+  'install_dir': get_option('libdir') / 'tilecheck',
+  'install_rpath': '$ORIGIN',
+}
+# The device outlives dlclose, and the stand-ins call their own definitions.
+stand_in_link_arguments = ['-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions']
+# Deprecated calls are defined here like any other, and none of this code is hot.
+stand_in_arguments = ['-Wno-deprecated-declarations', '-O1']
+
+generate_exports = [find_program('generate_exports.py'), '--exports', '@OUTPUT0@']
+generated = {}
+foreach name : ['cuda', 'cudart']
+  generated += {
+    name: custom_target(
+      name + '_exports',
+      output: [name + '_exports.cpp', name + '_per_thread.cpp'],
+      command: [
+        generate_exports,
+        [name, cuda_root],
+        ['--per-thread', '@OUTPUT1@'],
+        ['--compiler', meson.get_compiler('cpp').cmd_array()],
+      ],
+    ),
+  }
+endforeach
+
+# As with NVIDIA's, the driver holds the device and the other libraries are layers on it.
+libcuda = shared_library(
+  'cuda',
+  'core/allocations.cpp',
+  'core/control.cpp',
+  'core/device.cpp',
+  'core/entry.cpp',
+  'core/error.cpp',
+  'core/graph.cpp',
+  'core/images.cpp',
+  'core/launch.cpp',
+  'core/libraries.cpp',
+  'core/machine.cpp',
+  'core/ordering.cpp',
+  'core/resources.cpp',
+  'core/streams.cpp',
+  'core/transfers.cpp',
+  'driver/contexts.cpp',
+  'driver/devices.cpp',
+  'driver/entry_points.cpp',
+  'driver/functions.cpp',
+  'driver/graph_nodes.cpp',
+  'driver/graphs.cpp',
+  'driver/memory.cpp',
+  'driver/modules.cpp',
+  'driver/occupancy.cpp',
+  'driver/old_versions.cpp',
+  'driver/pools.cpp',
+  'driver/streams.cpp',
+  'driver/transfers.cpp',
+  generated['cuda'],
+  cpp_args: [stand_in_arguments, '-DTILECHECK_PTXAS="@0@"'.format(cuda_root / 'bin/ptxas')],
+  dependencies: [cuda_headers, tilecheck_control, sim_check, sim_exec, sim_memory],
+  link_args: [
+    stand_in_link_arguments,
+    '-Wl,--version-script=' + meson.current_source_dir() / 'driver/exports.map',
+  ],
+  link_depends: 'driver/exports.map',
+  override_options: {'b_lundef': false},
+  soversion: 1,
+  kwargs: stand_in,
+)
+
+layers = {
+  'cudart': [
+    'cudart/devices.cpp',
+    'cudart/errors.cpp',
+    'cudart/functions.cpp',
+    'cudart/graph_nodes.cpp',
+    'cudart/graphs.cpp',
+    'cudart/memory.cpp',
+    'cudart/registration.cpp',
+    'cudart/streams.cpp',
+    'cudart/transfers.cpp',
+  ],
+}
+
+stand_ins = [libcuda]
+foreach name, sources : layers
+  versions = configure_file(
+    input: 'exports.map.in',
+    output: name + '.map',
+    configuration: {'NAME': name},
+  )
+  stand_ins += shared_library(
+    name,
+    sources,
+    generated[name],
+    cpp_args: stand_in_arguments,
+    dependencies: [cuda_headers, fmt],
+    link_with: libcuda,
+    link_args: [stand_in_link_arguments, '-Wl,--version-script=' + versions.full_path()],
+    link_depends: versions,
+    soversion: 13,
+    kwargs: stand_in,
+  )
+endforeach

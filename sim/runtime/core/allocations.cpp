@@ -106,6 +106,8 @@ const Allocation* Allocations::find(std::uint64_t address) const {
   return address - allocation.address < allocation.bytes ? &allocation : nullptr;
 }
 
-std::uint64_t Allocations::free_bytes() const { return machine_.profile.dram.bytes - device_bytes_; }
+std::uint64_t Allocations::free_bytes() const {
+  return machine_.profile.dram.bytes - device_bytes_;
+}
 
 }  // namespace tilecheck::runtime

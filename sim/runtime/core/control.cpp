@@ -18,8 +18,12 @@ void tilecheck_visit_findings(TilecheckFindingVisitor visitor, void* user_data) 
     for (const auto& line : finding.site.lines) locations.push_back({line.file.c_str(), line.line});
     const std::string kind(name_of(finding.kind));
     const std::string severity(name_of(finding.severity));
-    const TilecheckFinding raw{sizeof raw,          kind.c_str(),     severity.c_str(),
-                               finding.message.c_str(), finding.kernel.c_str(), locations.data(),
+    const TilecheckFinding raw{sizeof raw,
+                               kind.c_str(),
+                               severity.c_str(),
+                               finding.message.c_str(),
+                               finding.kernel.c_str(),
+                               locations.data(),
                                locations.size()};
     visitor(&raw, user_data);
   }

@@ -77,9 +77,8 @@ void admit(Device& device, Needs needs, Setup setup) {
   require(device.machine.sticky_error() == CUDA_SUCCESS, device.machine.sticky_error());
 }
 
-// nvcc's own calls, which begin with underscores, would mean nothing to the reader.
 std::string in_this_call(const std::string& message) {
-  return outermost_call[0] == '_' ? message : fmt::format("{}: {}", outermost_call, message);
+  return *outermost_call == '\0' ? message : fmt::format("{}: {}", outermost_call, message);
 }
 
 void report(check::Reporter& reporter, Error& error) {

@@ -15,8 +15,9 @@ class CallBody {
  public:
   template <class Lambda>
   CallBody(const Lambda& lambda)
-      : lambda_(&lambda),
-        run_([](const void* erased, Device& device) { (*static_cast<const Lambda*>(erased))(device); }) {}
+      : lambda_(&lambda), run_([](const void* erased, Device& device) {
+          (*static_cast<const Lambda*>(erased))(device);
+        }) {}
 
   void operator()(Device& device) const { run_(lambda_, device); }
 
@@ -29,6 +30,9 @@ class CallBody {
 enum class Needs : std::uint8_t { nothing, driver, context };
 // The driver API leaves that to the program. The runtime API and libraries see to it themselves.
 enum class Setup : std::uint8_t { by_program, implicit };
+
+// For calls whose name would not help in a message, such as a launch.
+inline constexpr const char* unnamed_call = "";
 
 // Calls may nest; the outermost `name` is the one in messages.
 CUresult enter(const char* name, Needs needs, Setup setup, CallBody body);

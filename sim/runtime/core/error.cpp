@@ -17,8 +17,9 @@ Error error_of(CUresult status, decltype(Error::report) report) {
 void fail(CUresult status) { throw error_of(status, {}); }
 
 void fail(CUresult status, check::Kind kind, std::string message, std::string kernel) {
-  throw error_of(status, check::Finding{
-                             .kind = kind, .message = std::move(message), .kernel = std::move(kernel)});
+  throw error_of(
+      status,
+      check::Finding{.kind = kind, .message = std::move(message), .kernel = std::move(kernel)});
 }
 
 void refuse(CUresult status, Cause cause, std::string message) {

@@ -32,6 +32,9 @@ inline void require(bool condition, CUresult status = CUDA_ERROR_INVALID_VALUE) 
   if (!condition) fail(status);
 }
 
+// For a call that is made of other calls.
+inline void pass_on(CUresult status) { require(status == CUDA_SUCCESS, status); }
+
 // What an argument points at, which must be something.
 template <class T>
 T& checked(T* pointer) {

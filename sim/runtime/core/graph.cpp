@@ -64,7 +64,7 @@ std::vector<const Node*> Graph::in_order() const {
       if (--awaited[edge->second] == 0) ready.insert(edge->second);
     }
   }
-  require(order.size() == nodes_.size());
+
   return order;
 }
 
@@ -84,13 +84,15 @@ std::vector<std::vector<std::size_t>> Graph::shape() const {
   for (const auto& [handle, node] : nodes_) place.emplace(handle, place.size());
   std::vector<std::vector<std::size_t>> shape(nodes_.size());
   for (const auto& [handle, node] : nodes_) {
-    for (CUgraphNode dependency : node.dependencies) shape[place[handle]].push_back(place[dependency]);
+    for (CUgraphNode dependency : node.dependencies)
+      shape[place[handle]].push_back(place[dependency]);
   }
   return shape;
 }
 
 CUgraphExecUpdateResultInfo Graph::update_from(const Graph& other) {
-  if (shape() != other.shape()) return {CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED, nullptr, nullptr};
+  if (shape() != other.shape())
+    return {CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED, nullptr, nullptr};
   for (auto mine = nodes_.begin(); const auto& [handle, node] : other.nodes_) {
     if (type_of((mine++)->second.work) != type_of(node.work)) {
       return {CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED, handle, nullptr};

@@ -22,6 +22,7 @@ class Graph;
 struct Nothing {};
 struct HostCall {
   std::function<void()> run;
+  bool even_after_trap = false;
 };
 // What a closed library would have launched, computed on the host.
 struct LibraryCall {
@@ -66,7 +67,7 @@ class Graph {
   Node& operator[](CUgraphNode node);
   // In the order of their creation.
   [[nodiscard]] const std::map<CUgraphNode, Node>& nodes() const { return nodes_; }
-  // Each after its dependencies, and otherwise the oldest first. Fails on a cycle.
+  // Each after its dependencies, and otherwise the oldest first. Nodes on a cycle are left out.
   [[nodiscard]] std::vector<const Node*> in_order() const;
 
   // Its nodes have handles of their own.

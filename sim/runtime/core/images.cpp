@@ -65,13 +65,15 @@ DeviceCode from_fatbin(const ptx::Fatbin& fatbin, std::uint32_t sm) {
   std::optional<std::string> text = fatbin.ptx_for(sm);
   const std::optional<std::vector<std::byte>> cubin = fatbin.cubin_for(sm);
   // Older PTX than the machine code took other branches of #if, and is not what a GPU would run.
-  if (cubin && best_rank(fatbin, Entry::Kind::ptx, sm) < best_rank(fatbin, Entry::Kind::cubin, sm)) {
+  if (cubin &&
+      best_rank(fatbin, Entry::Kind::ptx, sm) < best_rank(fatbin, Entry::Kind::cubin, sm)) {
     text = kept_ptx(*cubin);
   }
   if (!text) {
-    refuse(CUDA_ERROR_NO_BINARY_FOR_GPU, Cause::needs_rebuild,
-           fmt::format("there is no PTX of the code that an sm_{} device would run; the binary has {}",
-                       sm, list_targets(fatbin)));
+    refuse(
+        CUDA_ERROR_NO_BINARY_FOR_GPU, Cause::needs_rebuild,
+        fmt::format("there is no PTX of the code that an sm_{} device would run; the binary has {}",
+                    sm, list_targets(fatbin)));
   }
   return {std::move(*text), cubin ? ptx::registers_per_thread(*cubin) : ptx::RegisterCounts{}};
 }
@@ -89,7 +91,8 @@ DeviceCode from_cubin(std::span<const std::byte> cubin) {
 class TemporaryFolder {
  public:
   TemporaryFolder() : path_(std::filesystem::temp_directory_path() / "tilecheck-XXXXXX") {
-    if (mkdtemp(path_.data()) == nullptr) throw std::system_error(errno, std::system_category(), path_);
+    if (mkdtemp(path_.data()) == nullptr)
+      throw std::system_error(errno, std::system_category(), path_);
   }
   ~TemporaryFolder() {
     std::error_code ignored;
@@ -105,7 +108,8 @@ class TemporaryFolder {
 bool run_ptxas(std::vector<std::string> arguments, const std::string& log) {
   arguments.insert(arguments.begin(), "ptxas");
   std::vector<char*> pointers(arguments.size() + 1);
-  std::ranges::transform(arguments, pointers.begin(), [](std::string& text) { return text.data(); });
+  std::ranges::transform(arguments, pointers.begin(),
+                         [](std::string& text) { return text.data(); });
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
   posix_spawn_file_actions_addopen(&files, STDERR_FILENO, log.c_str(), O_WRONLY | O_CREAT, 0600);
@@ -126,7 +130,7 @@ DeviceCode read_image(const void* image, std::uint32_t sm) {
   const ptx::ImageKind kind = ptx::image_kind(image);
   if (kind == ptx::ImageKind::fatbin) return from_fatbin(ptx::Fatbin::at(image), sm);
   if (kind == ptx::ImageKind::text) return {static_cast<const char*>(image)};
-  return from_cubin({static_cast<const std::byte*>(image), cubin_bytes(image)});
+  return from_cubin(ptx::cubin_at(image));
 }
 
 DeviceCode read_image_file(const std::string& path, std::uint32_t sm) {
@@ -154,8 +158,9 @@ std::uint32_t registers_from_ptxas(const std::string& ptx, const std::string& ke
                   "--output-file=" + folder / "out.cubin", folder / "in.ptx"},
                  folder / "log")) {
     refuse(CUDA_ERROR_JIT_COMPILER_NOT_FOUND, Cause::needs_rebuild,
-           "the registers of " + kernel + " are unknown: it has no machine code for this device, "
-           "and ptxas is not on PATH");
+           "the registers of " + kernel +
+               " are unknown: it has no machine code for this device, "
+               "and ptxas is not on PATH");
   }
   const std::optional<std::string> cubin = read_file(folder / "out.cubin");
   if (!cubin) {

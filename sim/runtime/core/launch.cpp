@@ -41,7 +41,8 @@ class LaunchChecker {
       reject(fmt::format("the grid is {}, and the device allows {}", text_of(shape_.grid),
                          text_of(dim3_of(limits.grid_dim))));
     }
-    if (exceeds(shape_.block, limits.block_dim) || shape_.block.count() > limits.threads_per_block) {
+    if (exceeds(shape_.block, limits.block_dim) ||
+        shape_.block.count() > limits.threads_per_block) {
       reject(fmt::format("the block is {}, and the device allows {} threads within {}", block,
                          limits.threads_per_block, text_of(dim3_of(limits.block_dim))));
     }
@@ -55,15 +56,17 @@ class LaunchChecker {
     }
     if (shape_.dynamic_shared_bytes > resources_.max_dynamic_shared_bytes()) {
       const std::uint32_t most = device_.shared.bytes_per_block_opt_in;
-      reject(fmt::format("{} bytes of dynamic shared memory, and the kernel is allowed {}; "
-                         "cudaFuncAttributeMaxDynamicSharedMemorySize can raise that to {}",
-                         shape_.dynamic_shared_bytes, resources_.max_dynamic_shared_bytes(),
-                         most - std::min(most, kernel_.static_shared_bytes())));
+      reject(
+          fmt::format("{} bytes of dynamic shared memory, and the kernel is allowed {}; "
+                      "cudaFuncAttributeMaxDynamicSharedMemorySize can raise that to {}",
+                      shape_.dynamic_shared_bytes, resources_.max_dynamic_shared_bytes(),
+                      most - std::min(most, kernel_.static_shared_bytes())));
     }
   }
 
   void settle_cluster() {
-    if (kernel_.syntax().blocks_are_clusters) unsupported("a grid counted in clusters (__block_size__)");
+    if (kernel_.syntax().blocks_are_clusters)
+      unsupported("a grid counted in clusters (__block_size__)");
     if (const std::optional<Dim3> required = resources_.required_cluster()) {
       if (launch_.explicit_cluster && shape_.cluster != *required) {
         reject_cluster("the kernel requires " + text_of(*required));
@@ -81,7 +84,8 @@ class LaunchChecker {
       reject_cluster("does not divide the grid, " + text_of(grid));
     }
     if (cluster.count() > resources_.max_cluster_blocks()) {
-      reject_cluster(fmt::format("the kernel is allowed {} blocks", resources_.max_cluster_blocks()));
+      reject_cluster(
+          fmt::format("the kernel is allowed {} blocks", resources_.max_cluster_blocks()));
     }
   }
 
@@ -109,15 +113,15 @@ class LaunchChecker {
   }
 
   void copy_arguments(void** arguments, void** extra) {
-    launch_.parameters.resize(kernel_.parameter_bytes());
     if (arguments != nullptr && extra != nullptr) reject("the arguments are given in both ways");
+    launch_.parameters.assign(kernel_.parameter_bytes(), {});
     if (launch_.parameters.empty()) return;
     if (extra != nullptr) return copy_packed_arguments(extra);
-    for (std::size_t i = 0; const exec::Parameter& parameter : kernel_.parameters()) {
+    const std::vector<exec::Parameter>& parameters = kernel_.parameters();
+    for (std::size_t i = 0; i < parameters.size(); ++i) {
       const void* argument = arguments != nullptr ? arguments[i] : nullptr;
-      ++i;
-      if (argument == nullptr) reject(fmt::format("argument {} is missing", i));
-      std::memcpy(launch_.parameters.data() + parameter.offset, argument, parameter.bytes);
+      if (argument == nullptr) reject(fmt::format("argument {} is missing", i + 1));
+      std::memcpy(launch_.parameters.data() + parameters[i].offset, argument, parameters[i].bytes);
     }
   }
 
@@ -199,7 +203,8 @@ void apply(const Machine& machine, const CUlaunchAttribute& attribute, Launch& l
 }  // namespace
 
 void accept_policy_window(const Machine& machine, const CUaccessPolicyWindow& window) {
-  if (machine.profiler && window.num_bytes != 0) unsupported("the traffic under an L2 policy window");
+  if (machine.profiler && window.num_bytes != 0)
+    unsupported("the traffic under an L2 policy window");
 }
 
 Launch read_launch_config(const Machine& machine, const CUlaunchConfig& config) {
@@ -214,20 +219,17 @@ Launch read_launch_config(const Machine& machine, const CUlaunchConfig& config) 
   return launch;
 }
 
-Launch prepare_launch(const Machine& machine, const Libraries& libraries, CUfunction function,
-                      const CUlaunchConfig& config, void** arguments, void** extra) {
-  if (!libraries.is_function(function)) {
+void complete_launch(const Machine& machine, const Libraries& libraries, Launch& launch,
+                     void** arguments, void** extra) {
+  if (!libraries.is_function(launch.function)) {
     fail(CUDA_ERROR_INVALID_HANDLE, check::Kind::invalid_launch,
          "the function is not a kernel, or its module has been unloaded");
   }
-  Launch launch = read_launch_config(machine, config);
-  launch.function = function;
-  LaunchChecker checker(machine.profile, libraries[function], launch);
+  LaunchChecker checker(machine.profile, libraries[launch.function], launch);
   checker.check_sizes();
   checker.settle_cluster();
   checker.settle_residency();
   checker.copy_arguments(arguments, extra);
-  return launch;
 }
 
 }  // namespace tilecheck::runtime

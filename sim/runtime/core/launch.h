@@ -26,9 +26,10 @@ struct Launch {
 // The shape and the attributes alone, unchecked.
 Launch read_launch_config(const Machine& machine, const CUlaunchConfig& config);
 
-// Takes cuLaunchKernelEx's arguments. A launch that a GPU would refuse fails with a finding.
-Launch prepare_launch(const Machine& machine, const Libraries& libraries, CUfunction function,
-                      const CUlaunchConfig& config, void** arguments, void** extra);
+// Copies in the arguments, given in either of cuLaunchKernel's ways, and adds what follows from the
+// kernel. A launch that a GPU would refuse fails with a finding.
+void complete_launch(const Machine& machine, const Libraries& libraries, Launch& launch,
+                     void** arguments, void** extra);
 
 // Refuses a window that would change the traffic being predicted.
 void accept_policy_window(const Machine& machine, const CUaccessPolicyWindow& window);

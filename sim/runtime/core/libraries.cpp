@@ -12,6 +12,8 @@ Library::Library(Machine& machine, DeviceCode code) : machine_(machine), code_(s
 Library::Library(Machine& machine, const void* lasting_image)
     : machine_(machine), image_(lasting_image) {}
 
+Library::~Library() = default;
+
 exec::Module& Library::module() {
   if (module_) return *module_;
   if (!code_) code_ = read_image(image_, machine_.sm());
@@ -40,7 +42,9 @@ std::optional<std::uint32_t> Library::registers(const std::string& kernel, bool 
   return count;
 }
 
-void Library::bind_managed(void** pointer, std::string name) { managed_[pointer] = std::move(name); }
+void Library::bind_managed(void** pointer, std::string name) {
+  managed_[pointer] = std::move(name);
+}
 
 void Library::reset() {
   if (!module_) return;

@@ -22,6 +22,7 @@ class Library {
   Library(Machine& machine, DeviceCode code);
   // For a program's own fatbins, which are not read until something in them is needed.
   Library(Machine& machine, const void* lasting_image);
+  ~Library();
 
   exec::Module& module();
   exec::Symbol variable(const std::string& name);
@@ -66,7 +67,9 @@ class Libraries {
 
   // Does not read the library, so the name may turn out to be absent.
   CUfunction declare(CUmodule library, const std::string& name);
-  [[nodiscard]] bool is_function(CUfunction function) const { return functions_.contains(function); }
+  [[nodiscard]] bool is_function(CUfunction function) const {
+    return functions_.contains(function);
+  }
   Function& operator[](CUfunction function) const { return functions_[function]; }
 
   void reset();

@@ -12,7 +12,10 @@ class Performer {
   Performer(Device& device, const Stream& stream) : device_(device), stream_(stream) {}
 
   void perform(const Work& work) const {
-    if (device_.machine.trap() == CUDA_SUCCESS) std::visit(*this, work);
+    const auto* call = std::get_if<HostCall>(&work);
+    const bool runs =
+        device_.machine.trap() == CUDA_SUCCESS || (call != nullptr && call->even_after_trap);
+    if (runs) std::visit(*this, work);
   }
 
   void operator()(const Launch& launch) const {

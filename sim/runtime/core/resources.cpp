@@ -25,7 +25,8 @@ void Resources::assume_registers_if_harmless(const events::LaunchShape& shape) {
 std::uint32_t Resources::max_threads() const {
   std::uint32_t threads = device_.limits.threads_per_block;
   const std::uint32_t per_thread = registers();
-  while (threads > events::warp_size && devices::blocks_per_sm(device_, {threads, per_thread}) == 0) {
+  while (threads > events::warp_size &&
+         devices::blocks_per_sm(device_, {threads, per_thread}) == 0) {
     threads -= events::warp_size;
   }
   const ptx::Function& syntax = kernel_.syntax();
@@ -37,8 +38,8 @@ std::uint32_t Resources::max_threads() const {
 
 std::uint32_t Resources::max_dynamic_shared_bytes() const {
   const std::uint32_t limit = device_.shared.bytes_per_block;
-  return function_.max_dynamic_shared_bytes.value_or(limit -
-                                                     std::min(limit, kernel_.static_shared_bytes()));
+  return function_.max_dynamic_shared_bytes.value_or(
+      limit - std::min(limit, kernel_.static_shared_bytes()));
 }
 
 std::uint32_t Resources::max_cluster_blocks() const {

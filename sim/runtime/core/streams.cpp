@@ -4,6 +4,8 @@
 #include <set>
 #include <utility>
 
+#include "sim/runtime/core/per_thread_stream.h"
+
 namespace tilecheck::runtime {
 namespace {
 
@@ -24,6 +26,7 @@ bool follows_everything(const CapturePoint& point) {
 
 PerThreadDefaultStream::PerThreadDefaultStream() { ++per_thread_calls; }
 PerThreadDefaultStream::~PerThreadDefaultStream() { --per_thread_calls; }
+bool PerThreadDefaultStream::is_in_force() { return per_thread_calls != 0; }
 
 void Capture::invalidate(CUresult status) {
   invalidated = true;
@@ -64,6 +67,11 @@ Stream& Streams::operator[](CUstream stream) {
   CUstream& own = threads_.get().stream;
   if (own == nullptr) own = create(CU_STREAM_DEFAULT, 0);
   return streams_[own];
+}
+
+bool Streams::exists(CUstream stream) const {
+  return stream == nullptr || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD ||
+         streams_.contains(stream);
 }
 
 Capture* Streams::blocking_capture() const {

@@ -48,19 +48,13 @@ struct Stream {
   int priority = 0;
   std::map<CUstreamAttrID, CUstreamAttrValue> attributes{};
   CapturePoint captured{};
+  std::vector<CUgraphEdgeData> plain_edges{};  // for cuStreamGetCaptureInfo to point at
 };
 
 struct Event {
   unsigned flags = CU_EVENT_DEFAULT;
   std::optional<std::chrono::steady_clock::time_point> time{};  // of its last record
   CapturePoint captured{};
-};
-
-// While one exists, this thread's null stream is its own, as the _ptsz and _ptds calls have it.
-class PerThreadDefaultStream {
- public:
-  PerThreadDefaultStream();
-  ~PerThreadDefaultStream();
 };
 
 class Streams {
@@ -72,6 +66,7 @@ class Streams {
   void destroy(CUstream stream);
   // The null, legacy and per-thread handles too.
   Stream& operator[](CUstream stream);
+  [[nodiscard]] bool exists(CUstream stream) const;
   bool is_legacy(CUstream stream) { return &(*this)[stream] == &legacy_; }
   // The same, for a call that orders work: the legacy stream would join every blocking stream, and
   // so may not be used while one of those is captured.

@@ -29,7 +29,8 @@ template <class Visit>
 void for_each_row(const BoxSize& size, Visit visit) {
   for (std::uint64_t slice = 0; slice < size.slices; ++slice) {
     for (std::uint64_t row = 0; row < size.rows; ++row) {
-      visit([&](const BoxPlace& place) { return slice * place.slice_pitch + row * place.row_pitch; });
+      visit(
+          [&](const BoxPlace& place) { return slice * place.slice_pitch + row * place.row_pitch; });
     }
   }
 }
@@ -68,15 +69,15 @@ std::byte* storage_of(const Machine& machine, const BoxPlace& place, const BoxSi
   if (std::byte* storage = machine.memory.translate(place.address, span)) return storage;
   const bool is_ordinary = place.address != 0 && !is_device_address(place.address) &&
                            region_holding(machine, place.address) == nullptr;
-  if (is_ordinary && place.side != Side::device) {
+  if (is_ordinary && place.side == Side::host) {
     return static_cast<std::byte*>(pointer_to(place.address));
   }
   const exec::Region* region = machine.memory.nearest(place.address);
   const bool freed =
       region != nullptr && region->host == nullptr && place.address - region->base < region->bytes;
-  const std::string where = place.address == 0       ? "at a null pointer"
+  const std::string where = place.address == 0      ? "at a null pointer"
                             : is_ordinary && !freed ? "in host memory, not the device's"
-                                                     : machine.memory.describe(place.address);
+                                                    : machine.memory.describe(place.address);
   fail(CUDA_ERROR_INVALID_VALUE, freed ? check::Kind::use_after_free : check::Kind::out_of_bounds,
        fmt::format("{} is {} bytes {}", role, span, where));
 }

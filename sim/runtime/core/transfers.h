@@ -15,12 +15,12 @@ struct BoxSize {
   [[nodiscard]] bool empty() const { return row_bytes == 0 || rows == 0 || slices == 0; }
 };
 
-// Where the call says that the memory is.
-enum class Side : std::uint8_t { either, host, device };
+// What a call says of a pointer. Where it says "host", a GPU takes device memory too.
+enum class Side : std::uint8_t { host, device };
 
 struct BoxPlace {
   std::uint64_t address = 0;
-  Side side = Side::either;
+  Side side = Side::host;
   std::uint64_t row_pitch = 0;
   std::uint64_t slice_pitch = 0;
 };

@@ -1,0 +1,32 @@
+toolkit_library = {}
+foreach name : ['cudart', 'nvrtc', 'cublas', 'cublasLt']
+  toolkit_library += {
+    name: meson.get_compiler('cpp').find_library(name, dirs: cuda_root / 'lib64', required: false),
+  }
+endforeach
+runtime_test = {'include_directories': root_include, 'override_options': {'optimization': '1'}}
+host_program = [cuda_headers, toolkit_library['cudart']]
+
+# Each prints what CUDA's calls return; docs/runtime.md says how to record one.
+recorded = {
+  'device.cpp': {'dependencies': host_program},
+  'graphs.cu': {'cuda_args': '--default-stream=per-thread'},
+  'launches.cu': {},
+  'memory.cu': {},
+  'traps.cu': {},
+}
+foreach source, options : recorded
+  name = source.split('.')[0]
+  program = executable(
+    name,
+    'recorded' / source,
+    cuda_args: options.get('cuda_args', []),
+    dependencies: [tilecheck_control, options.get('dependencies', [])],
+    kwargs: runtime_test,
+  )
+  test(
+    'runtime ' + name,
+    matches_gpu,
+    args: [files('recorded' / name + '.h100.txt'), tilecheck, '--', program],
+  )
+endforeach
