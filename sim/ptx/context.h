@@ -1,7 +1,6 @@
 // The state that the parts of the parser share.
 #pragma once
 
-#include <cstdint>
 #include <string_view>
 
 #include "sim/ptx/lexer.h"
@@ -17,7 +16,6 @@ struct Context {
   Scopes scopes;
   Module module;
   Function function;  // the one being read
-  std::uint64_t initial_bytes = 0;
 };
 
 }  // namespace tilecheck::ptx

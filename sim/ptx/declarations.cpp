@@ -32,7 +32,7 @@ struct Specifiers {
 std::optional<Space> accept_space(Lexer& lexer) {
   if (lexer.accept(".global")) return Space::global;
   if (lexer.accept(".const")) return Space::constant;
-  if (lexer.accept(".shared") || lexer.accept(".shared::cta")) return Space::shared;
+  if (lexer.accept(".shared")) return Space::shared;
   if (lexer.accept(".local")) return Space::local;
   if (lexer.accept(".param")) return Space::param;
   return std::nullopt;
@@ -61,7 +61,7 @@ bool parse_attributes(Lexer& lexer) {
   return is_managed;
 }
 
-// Takes .align and .attribute, which may stand on either side of the space and the type.
+// Takes .align and .attribute, which may stand on either side of the space.
 void parse_qualifiers(Lexer& lexer, Specifiers& specifiers) {
   for (;;) {
     if (lexer.accept(".align")) {
@@ -102,7 +102,6 @@ Specifiers parse_specifiers(Lexer& lexer) {
     accept_space(lexer);
     if (lexer.accept(".align")) parse_alignment(lexer);
   }
-  parse_qualifiers(lexer, specifiers);
   return specifiers;
 }
 

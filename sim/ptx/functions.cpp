@@ -88,6 +88,49 @@ void parse_labelled(Context& context) {
   }
 }
 
+// The function's index in the module, which its first declaration fixes.
+std::uint32_t declare_function(Context& context, const Token& name) {
+  auto& functions = context.module.functions;
+  const Symbol* earlier = context.scopes.find_in_module(name.text);
+  if (earlier != nullptr && earlier->kind == Operand::Kind::function) return earlier->index;
+  const auto index = static_cast<std::uint32_t>(functions.size());
+  context.scopes.declare_in_module(name, {.kind = Operand::Kind::function, .index = index});
+  functions.emplace_back();
+  return index;
+}
+
+// Starts Context::function and opens the scope of its parameters. Returns its index.
+std::uint32_t parse_signature(Context& context) {
+  Lexer& lexer = context.lexer;
+  Function& function = context.function = {};
+  function.is_kernel = lexer.next().text == ".entry";
+  context.scopes.open();
+  if (lexer.accept(".attribute")) lexer.skip_group("(", ")");
+  if (!function.is_kernel && lexer.at("(")) function.returns = parse_parameters(context);
+  const Token name = lexer.expect(Token::Kind::name, "a function's name");
+  function.name = name.text;
+  const std::uint32_t index = declare_function(context, name);
+  if (lexer.at("(")) function.parameters = parse_parameters(context);
+  while (parse_function_directive(lexer, function)) {
+  }
+  return index;
+}
+
+void finish_function(Context& context, std::uint32_t index) {
+  context.scopes.close(context.function);
+  Function& listed = context.module.functions[index];
+  if (!listed.is_defined) listed = std::move(context.function);
+}
+
+// Inline assembly may declare a function in the body of another.
+void parse_inner_function(Context& context) {
+  Function outer = std::move(context.function);
+  const std::uint32_t index = parse_signature(context);
+  context.lexer.expect(";");
+  finish_function(context, index);
+  context.function = std::move(outer);
+}
+
 // From after the opening brace to after the closing one.
 void parse_block(Context& context, SourceLines& lines) {
   Lexer& lexer = context.lexer;
@@ -103,23 +146,17 @@ void parse_block(Context& context, SourceLines& lines) {
       lines.parse_location();
     } else if (lexer.accept("{")) {
       parse_block(context, lines);
-    } else if (!lexer.accept(";") && !skip_pragma(lexer)) {
+    } else if (!skip_pragma(lexer)) {
       if (!lexer.at(Token::Kind::dotted)) lexer.fail_expecting("a statement or '}'");
-      parse_declaration(context, parse_linkage(lexer));
+      const bool is_extern = parse_linkage(lexer);
+      if (lexer.at(".func")) {
+        parse_inner_function(context);
+      } else {
+        parse_declaration(context, is_extern);
+      }
     }
   }
   context.scopes.close(context.function);
-}
-
-// The function's index in the module, which its first declaration fixes.
-std::uint32_t declare_function(Context& context, const Token& name) {
-  auto& functions = context.module.functions;
-  const Symbol* earlier = context.scopes.find_in_module(name.text);
-  if (earlier != nullptr && earlier->kind == Operand::Kind::function) return earlier->index;
-  const auto index = static_cast<std::uint32_t>(functions.size());
-  context.scopes.declare_in_module(name, {.kind = Operand::Kind::function, .index = index});
-  functions.emplace_back();
-  return index;
 }
 
 }  // namespace
@@ -135,29 +172,19 @@ bool skip_pragma(Lexer& lexer) {
 
 void parse_function(Context& context, SourceLines& lines) {
   Lexer& lexer = context.lexer;
-  Function& function = context.function = {};
-  function.is_kernel = lexer.next().text == ".entry";
-  lines.start_function();
-  context.scopes.open();
-  if (lexer.accept(".attribute")) lexer.skip_group("(", ")");
-  if (!function.is_kernel && lexer.at("(")) function.returns = parse_parameters(context);
-  const Token name = lexer.expect(Token::Kind::name, "a function's name");
-  function.name = name.text;
-  const std::uint32_t index = declare_function(context, name);
-  if (lexer.at("(")) function.parameters = parse_parameters(context);
-  while (parse_function_directive(lexer, function)) {
-  }
-
-  const bool was_defined = context.module.functions[index].is_defined;
-  function.is_defined = lexer.accept("{");
-  if (function.is_defined && was_defined) lexer.fail(name, quoted(name.text) + " is defined twice");
-  if (function.is_defined) {
+  const Token first = lexer.peek();
+  const std::uint32_t index = parse_signature(context);
+  if (lexer.accept("{")) {
+    if (context.module.functions[index].is_defined) {
+      lexer.fail(first, quoted(context.function.name) + " is defined twice");
+    }
+    context.function.is_defined = true;
+    lines.start_function();
     parse_block(context, lines);
   } else if (!lexer.accept(";") && !lexer.at(Token::Kind::dotted)) {
     lexer.fail_expecting("'{' or ';'");
   }
-  context.scopes.close(function);
-  if (!was_defined) context.module.functions[index] = std::move(function);
+  finish_function(context, index);
 }
 
 }  // namespace tilecheck::ptx

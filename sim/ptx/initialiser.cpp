@@ -20,10 +20,11 @@ class InitialiserParser {
         variable_(variable),
         scalar_bytes_(bits_of(variable.type) / 8) {}
 
-  // Returns the bytes that the listed elements span.
-  std::uint64_t parse(std::span<const std::uint64_t> extents, std::uint64_t offset) {
+  // Returns the bytes that the listed elements would fill if none were short. The manual pads a
+  // short row with zeros, but ptxas packs the values one after another, and so does this.
+  std::uint64_t parse(std::span<const std::uint64_t> extents) {
     if (extents.empty()) {
-      parse_scalar(offset);
+      parse_scalar();
       return scalar_bytes_;
     }
     const Lexer::Nested nested(lexer_);
@@ -36,7 +37,7 @@ class InitialiserParser {
       if ((count > 0 && count == extents[0]) || (count + 1) * stride > limits::variable_bytes) {
         lexer_.fail(lexer_.peek(), "too many initial values for " + quoted(variable_.name));
       }
-      parse(extents.subspan(1), offset + (count * stride));
+      parse(extents.subspan(1));
     }
     return count * stride;
   }
@@ -46,40 +47,40 @@ class InitialiserParser {
     return lexer_.at(Token::Kind::name) && !lexer_.at("WARP_SZ");
   }
 
-  void parse_scalar(std::uint64_t offset) {
+  void parse_scalar() {
     const Token first = lexer_.peek();
     if (at_address()) {
       if (scalar_bytes_ != 4 && scalar_bytes_ != 8) {
         lexer_.fail(first, "an address needs 32 or 64 bits, or a mask");
       }
-      parse_address(offset, 0, scalar_bytes_);
+      parse_address(0, scalar_bytes_);
       return;
     }
     const Constant constant = parse_constant(lexer_);
     if (lexer_.accept("(")) {
-      parse_masked(first, constant.bits, offset);
+      parse_masked(first, constant.bits);
       lexer_.expect(")");
     } else {
-      store(offset, bits_for(first, constant));
+      append(bits_for(first, constant));
     }
   }
 
   // 0xFF00(x) is the second byte of x.
-  void parse_masked(const Token& where, std::uint64_t mask, std::uint64_t offset) {
+  void parse_masked(const Token& where, std::uint64_t mask) {
     const unsigned byte = static_cast<unsigned>(std::countr_zero(mask)) / 8;
     if (mask == 0 || mask != std::uint64_t{0xFF} << (8 * byte)) {
       lexer_.fail(where, "a mask must select one whole byte");
     }
     if (at_address()) {
-      parse_address(offset, byte, 1);
+      parse_address(byte, 1);
     } else {
-      store(offset, (static_cast<std::uint64_t>(parse_integer(lexer_)) & mask) >> (8 * byte));
+      append((static_cast<std::uint64_t>(parse_integer(lexer_)) & mask) >> (8 * byte));
     }
   }
 
-  void parse_address(std::uint64_t offset, unsigned first_byte, unsigned bytes) {
+  void parse_address(unsigned first_byte, unsigned bytes) {
     Relocation relocation;
-    relocation.offset = offset;
+    relocation.offset = variable_.initial.size();
     relocation.first_byte = static_cast<std::uint8_t>(first_byte);
     relocation.bytes = static_cast<std::uint8_t>(bytes);
     relocation.is_generic = lexer_.at("generic") && lexer_.peek_second().text == "(";
@@ -97,7 +98,7 @@ class InitialiserParser {
     relocation.target.kind = symbol->kind;
     relocation.target.index = symbol->index;
     relocation.target.value = parse_offset(lexer_);
-    store(offset, 0);
+    append(0);
     variable_.relocations.push_back(std::move(relocation));
   }
 
@@ -109,20 +110,14 @@ class InitialiserParser {
       return std::bit_cast<std::uint32_t>(static_cast<float>(constant.as_double()));
     }
     if (!constant.is_integer() && (type == Type::f64 || type == Type::b64)) {
-      return std::bit_cast<std::uint64_t>(constant.as_double());
+      return constant.bits;  // as in ptxas, a 0f literal is not widened
     }
     lexer_.fail(where, fmt::format("this value does not suit the type .{}", name_of(type)));
   }
 
-  // Values come in the order of their offsets.
-  void store(std::uint64_t offset, std::uint64_t bits) {
-    const std::uint64_t end = offset + scalar_bytes_;
-    context_.initial_bytes += end - variable_.initial.size();
-    if (context_.initial_bytes > limits::initial_bytes) {
-      lexer_.fail(lexer_.peek(), fmt::format("initial values are over the limit of {} bytes",
-                                             limits::initial_bytes));
-    }
-    variable_.initial.resize(end);
+  void append(std::uint64_t bits) {
+    const std::size_t offset = variable_.initial.size();
+    variable_.initial.resize(offset + scalar_bytes_);
     std::memcpy(&variable_.initial[offset], &bits,
                 std::min<std::size_t>(scalar_bytes_, sizeof bits));
   }
@@ -141,7 +136,7 @@ void parse_initialiser(Context& context, std::span<const std::uint64_t> extents,
     context.lexer.skip_group("{", "}");  // a sampler's settings; no instruction that runs uses them
     return;
   }
-  const std::uint64_t bytes = InitialiserParser(context, variable).parse(extents, 0);
+  const std::uint64_t bytes = InitialiserParser(context, variable).parse(extents);
   if (variable.bytes == 0) variable.bytes = bytes;
 }
 

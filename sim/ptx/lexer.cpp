@@ -110,7 +110,8 @@ void Lexer::skip_blanks() {
     if (c == ' ' || (c >= '\t' && c <= '\r')) {
       if (c == '\n') ++line_;
       ++position_;
-    } else if (c == '/' && character(position_ + 1) == '/') {
+    } else if (c == '#' || (c == '/' && character(position_ + 1) == '/')) {
+      // ptxas has no preprocessor, but passes over the line markers that one leaves.
       position_ = std::min(text_.find('\n', position_), text_.size());
     } else if (c == '/' && character(position_ + 1) == '*') {
       const std::size_t close = text_.find("*/", position_ + 2);

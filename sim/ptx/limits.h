@@ -7,8 +7,6 @@ namespace tilecheck::ptx::limits {
 
 // PTX text, and one fatbin entry once decompressed.
 inline constexpr std::uint64_t text_bytes = std::uint64_t{256} << 20;
-// The initial values of all a module's variables together.
-inline constexpr std::uint64_t initial_bytes = std::uint64_t{256} << 20;
 inline constexpr std::uint64_t variable_bytes = std::uint64_t{1} << 38;
 // Variables and branch targets that `name<N>` stands for, in one module. Registers are free.
 inline constexpr std::uint64_t expanded_names = std::uint64_t{1} << 16;

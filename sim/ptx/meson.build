@@ -1,8 +1,7 @@
-sim_ptx_sources = files(
-  'cubin.cpp',
+sim_ptx_image_sources = files('cubin.cpp', 'fatbin.cpp')
+sim_ptx_text_sources = files(
   'declarations.cpp',
   'expression.cpp',
-  'fatbin.cpp',
   'functions.cpp',
   'initialiser.cpp',
   'lexer.cpp',
@@ -12,15 +11,14 @@ sim_ptx_sources = files(
   'source_lines.cpp',
   'types.cpp',
 )
-sim_ptx_needs = [fmt, dependency('liblz4'), dependency('libzstd')]
 
 sim_ptx = declare_dependency(
   include_directories: root_include,
   link_with: static_library(
     'ptx',
-    sim_ptx_sources,
+    sim_ptx_image_sources + sim_ptx_text_sources,
     include_directories: root_include,
-    dependencies: sim_ptx_needs,
+    dependencies: [fmt, dependency('liblz4'), dependency('libzstd')],
     pic: true,
   ),
 )

@@ -121,7 +121,8 @@ def compile_for_h100(launch: Launch) -> Any:
         constexprs=launch.constants,
         attrs={(i,): [["tt.divisibility", 16]] for i in aligned},
     )
-    options = {"enable_fp_fusion": launch.fuses}
+    # PTX 9.0 is the newest that the driver of CUDA 13.0 compiles.
+    options = {"enable_fp_fusion": launch.fuses, "ptx_version": 90}
     return triton.compile(source, target=GPUTarget("cuda", 90, 32), options=options)
 
 
