@@ -13,12 +13,19 @@ programs = {
   'indexing': ['indexing.cu', []],
   'arithmetic': ['arithmetic.cu', ['--extended-lambda']],
   'cooperation': ['cooperation.cu', []],
-  'language': ['language.cu', []],
-  'language_debug': ['language.cu', ['-G']],
+  'language': ['language.cu', ['-Xptxas=--suppress-stack-size-warning']],
+  'language_debug': ['language.cu', ['-G', '--disable-warnings']],
   'cub': ['cub.cu', []],
 }
 foreach name, recipe : programs
   program = executable(name, recipe[0], cuda_args: recipe[1], dependencies: harness)
+  test(
+    name,
+    matches_gpu,
+    args: [files(name + '.h100.txt'), tilecheck, '--', program],
+    suite: 'programs',
+    timeout: 120,
+  )
 endforeach
 
 if get_option('outside')

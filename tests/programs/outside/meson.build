@@ -14,15 +14,18 @@ cutlass = declare_dependency(
   ],
 )
 
-foreach name : ['cutlass_tma', 'cutlass_pingpong', 'cutlass_cooperative', 'cutlass_fp8', 'cutlass_sm80']
+commands = {'thrust': [executable('thrust', 'thrust.cu', dependencies: harness)]}
+foreach family : ['tma', 'pingpong', 'cooperative', 'fp8', 'sm80']
+  name = 'cutlass_' + family
   program = executable(
     name,
     name + '.cu',
     dependencies: [harness, cutlass],
     override_options: ['werror=false', 'warning_level=0'],
   )
+  commands += {name: [program]}
 endforeach
-thrust = executable('thrust', 'thrust.cu', dependencies: harness)
+
 triton_runner = executable(
   'triton_runner',
   'triton_runner.cpp',
@@ -30,3 +33,19 @@ triton_runner = executable(
   link_args: ['-L' + cuda_root / 'lib64', '-l:libcudart.so.13'],
   build_rpath: cuda_root / 'lib64',
 )
+triton_launches = custom_target(
+  input: ['compile_triton.py', 'triton_kernels.py'],
+  output: 'launches.txt',
+  command: [python, '@INPUT0@', '@OUTDIR@'],
+)
+commands += {'triton': [triton_runner, triton_launches]}
+
+foreach name, command : commands
+  test(
+    name,
+    matches_gpu,
+    args: [meson.current_source_dir() / (name + '.h100.txt'), tilecheck, '--', command],
+    suite: 'outside',
+    timeout: 300,
+  )
+endforeach
