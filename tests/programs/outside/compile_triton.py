@@ -52,7 +52,9 @@ def tma_matmul() -> Launch:
     a = Matrix("bf16", M, K, box=(64, 64))
     b = Matrix("bf16", K, N, box=(64, 64))
     c = Matrix("bf16", M, N, True, box=(64, 64))
-    return Launch("tma_matmul", kernels.tma_matmul, (5, 1), [a, b, c, M, N, K], {"SPECIALISE": False})
+    return Launch(
+        "tma_matmul", kernels.tma_matmul, (5, 1), [a, b, c, M, N, K], {"SPECIALISE": False}
+    )
 
 
 def device_tma_matmul(name: str, specialise: bool) -> Launch:

@@ -1,18 +1,25 @@
 """Kernels in the manner of Triton's tutorials. Matrices are dense and row-major."""
 
+# mypy: allow-untyped-decorators
+
 import triton
 import triton.language as tl
+from triton.language import constexpr, tensor, tensor_descriptor
 from triton.language.extra import libdevice
-
-Tensor = tl.tensor
-Constant = tl.constexpr
-Descriptor = tl.tensor_descriptor
 
 
 @triton.jit
 def matmul(
-    a: Tensor, b: Tensor, c: Tensor, m: Tensor, n: Tensor, k: Tensor,
-    TILE_M: Constant, TILE_N: Constant, TILE_K: Constant, PRECISION: Constant,
+    a: tensor,
+    b: tensor,
+    c: tensor,
+    m: tensor,
+    n: tensor,
+    k: tensor,
+    TILE_M: constexpr,
+    TILE_N: constexpr,
+    TILE_K: constexpr,
+    PRECISION: constexpr,
 ) -> None:
     """c = a @ b.T"""
     rows = tl.program_id(0) * TILE_M + tl.arange(0, TILE_M)[:, None]
@@ -28,13 +35,18 @@ def matmul(
 
 @triton.jit
 def tma_matmul(
-    a: Descriptor, b: Descriptor, c: Descriptor, m: Tensor, n: Tensor, k: Tensor,
-    SPECIALISE: Constant,
+    a: tensor_descriptor,
+    b: tensor_descriptor,
+    c: tensor_descriptor,
+    m: tensor,
+    n: tensor,
+    k: tensor,
+    SPECIALISE: constexpr,
 ) -> None:
     """c = a @ b, by persistent blocks."""
-    tile_m: Constant = c.block_shape[0]
-    tile_n: Constant = c.block_shape[1]
-    tile_k: Constant = a.block_shape[1]
+    tile_m: constexpr = c.block_shape[0]
+    tile_n: constexpr = c.block_shape[1]
+    tile_k: constexpr = a.block_shape[1]
     across = tl.cdiv(n, tile_n)
     tiles = tl.cdiv(m, tile_m) * across
     for tile in tl.range(tl.program_id(0), tiles, tl.num_programs(0), warp_specialize=SPECIALISE):
@@ -47,7 +59,9 @@ def tma_matmul(
 
 
 @triton.jit
-def device_tma_matmul(a: Tensor, b: Tensor, c: Tensor, m: Tensor, n: Tensor, k: Tensor, SPECIALISE: Constant) -> None:
+def device_tma_matmul(
+    a: tensor, b: tensor, c: tensor, m: tensor, n: tensor, k: tensor, SPECIALISE: constexpr
+) -> None:
     """As tma_matmul, with tensor maps that the kernel writes itself."""
     left = tl.make_tensor_descriptor(a, [m, k], [k, 1], [128, 32])
     right = tl.make_tensor_descriptor(b, [k, n], [n, 1], [32, 64])
@@ -57,8 +71,15 @@ def device_tma_matmul(a: Tensor, b: Tensor, c: Tensor, m: Tensor, n: Tensor, k: 
 
 @triton.jit
 def attention(
-    q: Tensor, k: Tensor, v: Tensor, out: Tensor, length: Tensor, scale: Tensor,
-    TILE: Constant, WIDTH: Constant, CAUSAL: Constant,
+    q: tensor,
+    k: tensor,
+    v: tensor,
+    out: tensor,
+    length: tensor,
+    scale: tensor,
+    TILE: constexpr,
+    WIDTH: constexpr,
+    CAUSAL: constexpr,
 ) -> None:
     """Attention with a running softmax, on arrays of heads x length x WIDTH."""
     features = tl.program_id(1) * length * WIDTH + tl.arange(0, WIDTH)[None, :]
@@ -85,20 +106,20 @@ def attention(
 
 
 @triton.jit
-def row_of(width: Tensor, BLOCK: Constant) -> tuple[Tensor, Tensor]:
+def row_of(width: tensor, BLOCK: constexpr) -> tuple[tensor, tensor]:
     """The offsets of this block's row, and which of them are inside it."""
     columns = tl.arange(0, BLOCK)
     return tl.program_id(0) * width + columns, columns < width
 
 
 @triton.jit
-def softmax(x: Tensor, y: Tensor, width: Tensor, BLOCK: Constant) -> None:
+def softmax(x: tensor, y: tensor, width: tensor, BLOCK: constexpr) -> None:
     offsets, inside = row_of(width, BLOCK)
     tl.store(y + offsets, tl.softmax(tl.load(x + offsets, inside, float("-inf")), 0), inside)
 
 
 @triton.jit
-def layer_norm(x: Tensor, gain: Tensor, y: Tensor, width: Tensor, BLOCK: Constant) -> None:
+def layer_norm(x: tensor, gain: tensor, y: tensor, width: tensor, BLOCK: constexpr) -> None:
     offsets, inside = row_of(width, BLOCK)
     row = tl.load(x + offsets, inside, 0.0).to(tl.float32)
     centred = tl.where(inside, row - tl.sum(row) / width, 0.0)
@@ -108,27 +129,27 @@ def layer_norm(x: Tensor, gain: Tensor, y: Tensor, width: Tensor, BLOCK: Constan
 
 
 @triton.jit
-def rms_norm(x: Tensor, y: Tensor, width: Tensor, BLOCK: Constant) -> None:
+def rms_norm(x: tensor, y: tensor, width: tensor, BLOCK: constexpr) -> None:
     offsets, inside = row_of(width, BLOCK)
     row = tl.load(x + offsets, inside, 0.0).to(tl.float32)
     tl.store(y + offsets, row * tl.rsqrt(tl.sum(row * row) / width + 1e-6), inside)
 
 
 @triton.jit
-def cumulative_sum(x: Tensor, y: Tensor, width: Tensor, BLOCK: Constant) -> None:
+def cumulative_sum(x: tensor, y: tensor, width: tensor, BLOCK: constexpr) -> None:
     offsets, inside = row_of(width, BLOCK)
     tl.store(y + offsets, tl.cumsum(tl.load(x + offsets, inside, 0.0), 0), inside)
 
 
 @triton.jit
 def compose(
-    decay: Tensor, value: Tensor, next_decay: Tensor, next_value: Tensor
-) -> tuple[Tensor, Tensor]:
+    decay: tensor, value: tensor, next_decay: tensor, next_value: tensor
+) -> tuple[tensor, tensor]:
     return decay * next_decay, value * next_decay + next_value
 
 
 @triton.jit
-def recurrence(x: Tensor, y: Tensor, width: Tensor, BLOCK: Constant) -> None:
+def recurrence(x: tensor, y: tensor, width: tensor, BLOCK: constexpr) -> None:
     """y[i] = sigmoid(x[i]) y[i - 1] + x[i]"""
     offsets, inside = row_of(width, BLOCK)
     row = tl.load(x + offsets, inside, 0.0)
@@ -137,13 +158,13 @@ def recurrence(x: Tensor, y: Tensor, width: Tensor, BLOCK: Constant) -> None:
 
 
 @triton.jit
-def sort(x: Tensor, y: Tensor, width: Tensor, BLOCK: Constant) -> None:
+def sort(x: tensor, y: tensor, width: tensor, BLOCK: constexpr) -> None:
     offsets, inside = row_of(width, BLOCK)
     tl.store(y + offsets, tl.sort(tl.load(x + offsets, inside, float("inf"))), inside)
 
 
 @triton.jit
-def gelu_dropout(x: Tensor, y: Tensor, width: Tensor, BLOCK: Constant) -> None:
+def gelu_dropout(x: tensor, y: tensor, width: tensor, BLOCK: constexpr) -> None:
     offsets, inside = row_of(width, BLOCK)
     row = tl.load(x + offsets, inside)
     gelu = 0.5 * row * (1 + libdevice.erf(row * 0.70710678))
