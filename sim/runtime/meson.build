@@ -62,6 +62,7 @@ libcuda = shared_library(
   'driver/old_versions.cpp',
   'driver/pools.cpp',
   'driver/streams.cpp',
+  'driver/tensor_maps.cpp',
   'driver/transfers.cpp',
   generated['cuda'],
   cpp_args: [stand_in_arguments, '-DTILECHECK_PTXAS="@0@"'.format(cuda_root / 'bin/ptxas')],
