@@ -11,6 +11,9 @@
 #include <utility>
 #include <vector>
 
+#include "sim/exec/passes/def_use.h"
+#include "sim/exec/passes/ptxas_view.h"
+
 namespace tilecheck::exec {
 namespace {
 
@@ -24,10 +27,6 @@ constexpr float smallest_divisor = std::numeric_limits<float>::min();
 constexpr float largest_divisor = 0x1p126F;
 constexpr float scale_up = 0x1p24F;
 constexpr float scale_down = 0.25F;
-
-bool has(const Instruction& instruction, std::string_view modifier) {
-  return std::ranges::find(instruction.modifiers, modifier) != instruction.modifiers.end();
-}
 
 // Whether it is `opcode.required[.ftz].f32` and nothing more. `required` may be empty.
 bool is_form(const Instruction& instruction, std::string_view required, std::size_t operands) {
@@ -68,69 +67,48 @@ std::optional<float> fold(std::string_view opcode, float operand, bool ftz) {
 
 class Simplifier {
  public:
-  explicit Simplifier(ptx::Function function)
-      : function_(std::move(function)), facts_(function_.registers.size()) {}
+  explicit Simplifier(ptx::Function& function)
+      : function_(function), def_use_(function), constants_(function.body.size()) {}
 
-  ptx::Function run() && {
-    std::vector<Instruction> original = std::exchange(function_.body, {});
-    for (const Operand& parameter : function_.parameters) count_writes(parameter);
-    for (const Instruction& instruction : original) survey(instruction);
-
-    std::vector<std::uint32_t> new_index;
-    for (Instruction& instruction : original) {
-      new_index.push_back(function_.body.size());
-      current_ = &instruction;
-      if (!rewrite(instruction)) function_.body.push_back(std::move(instruction));
-      note_constant(function_.body.back());
+  void run() {
+    std::vector<std::uint32_t> moved_to;
+    for (at_ = 0; at_ < function_.body.size(); ++at_) {
+      moved_to.push_back(body_.size());
+      if (!rewrite(current())) body_.push_back(current());
     }
-    new_index.push_back(function_.body.size());
-    for (std::uint32_t& label : function_.labels) label = new_index[label];
-    return std::move(function_);
+    moved_to.push_back(body_.size());
+    for (std::uint32_t& label : function_.labels) label = moved_to[label];
+    function_.body = std::move(body_);
   }
 
  private:
-  struct Facts {
-    unsigned writes = 0;
-    bool may_be_summed = false;
-    std::optional<float> constant;
-  };
+  [[nodiscard]] const Instruction& current() const { return function_.body[at_]; }
 
-  void count_writes(const Operand& destination) {
-    if (destination.kind == Kind::reg) ++facts_[destination.index].writes;
-    if (destination.kind == Kind::address) return;
-    for (const Operand& element : destination.elements) count_writes(element);
-  }
-
-  void survey(const Instruction& instruction) {
-    if (instruction.operands.empty()) return;
-    count_writes(instruction.operands[0]);
-    const std::string& opcode = instruction.opcode;
-    if (opcode != "add" && opcode != "sub" && opcode != "neg" && opcode != "mov") return;
-    for (std::size_t i = 1; i < instruction.operands.size(); ++i) {
-      const Operand& source = instruction.operands[i];
-      if (source.kind == Kind::reg) facts_[source.index].may_be_summed = true;
+  std::optional<float> constant(const Operand& operand) {
+    if (operand.kind == Kind::reg) {
+      const std::optional<std::uint32_t> writer = def_use_.writer(at_, operand.index);
+      return writer ? constants_[*writer] : std::nullopt;
     }
-  }
-
-  [[nodiscard]] std::optional<float> constant(const Operand& operand) const {
-    if (operand.kind == Kind::reg) return facts_[operand.index].constant;
     if (operand.kind == Kind::float64) return std::bit_cast<double>(operand.value);
     if (operand.kind != Kind::float32 && operand.kind != Kind::integer) return std::nullopt;
     return std::bit_cast<float>(static_cast<std::uint32_t>(operand.value));
   }
 
-  void note_constant(const Instruction& instruction) {
-    if (instruction.opcode != "mov" || instruction.guard || instruction.operands.size() != 2)
-      return;
-    const Operand& destination = instruction.operands[0];
-    const bool is_word = has(instruction, "f32") || has(instruction, "b32");
-    if (is_word && destination.kind == Kind::reg && facts_[destination.index].writes == 1) {
-      facts_[destination.index].constant = constant(instruction.operands[1]);
-    }
+  // A quotient that cannot be fused is left whole, which runs faster.
+  bool may_be_summed() {
+    const auto readers = def_use_.readers(at_, current().operands[0].index);
+    return readers && std::ranges::all_of(*readers, [&](std::uint32_t reader) {
+             return is_among(function_.body[reader].opcode, {"add", "sub", "neg", "mov"});
+           });
   }
 
+  // Returns false if the instruction stays as it is.
   bool rewrite(const Instruction& instruction) {
     const std::vector<Operand>& operands = instruction.operands;
+    if (instruction.opcode == "mov" && operands.size() == 2 && operands[0].kind == Kind::reg &&
+        (has(instruction, "f32") || has(instruction, "b32"))) {
+      constants_[at_] = constant(operands[1]);
+    }
     if (is_form(instruction, "approx", 2)) {
       if (const std::optional<float> x = constant(operands[1])) {
         return finish_with_value(fold(instruction.opcode, *x, ftz()));
@@ -162,7 +140,7 @@ class Simplifier {
              {scale == 1 ? dividend : scaled(dividend, literal(scale)), literal(*reciprocal)});
       return true;
     }
-    if (!facts_[current_->operands[0].index].may_be_summed) return false;
+    if (!may_be_summed()) return false;
 
     const std::optional<Operand> scale = divisor_scale(divisor, full);
     const Operand reciprocal =
@@ -189,7 +167,7 @@ class Simplifier {
     return emit("mul", with_ftz({"rn", "f32"}), {value, scale});
   }
 
-  [[nodiscard]] bool ftz() const { return has(*current_, "ftz"); }
+  [[nodiscard]] bool ftz() const { return has(current(), "ftz"); }
   [[nodiscard]] Modifiers with_ftz(Modifiers modifiers) const {
     if (ftz()) modifiers.insert(modifiers.end() - 1, "ftz");
     return modifiers;
@@ -202,34 +180,40 @@ class Simplifier {
     result.kind = Kind::reg;
     result.index = function_.registers.size();
     function_.registers.push_back({"%step" + std::to_string(result.index), type});
-    facts_.emplace_back();
     operands.insert(operands.begin(), result);
-    function_.body.push_back({std::move(opcode), std::move(modifiers), std::nullopt,
-                              std::move(operands), current_->ptx_line, current_->location});
+    body_.push_back({std::move(opcode), std::move(modifiers), std::nullopt, std::move(operands),
+                     current().ptx_line, current().location});
     return result;
   }
 
   // Its last step, which alone has its guard.
   void finish(std::string opcode, Modifiers modifiers, std::vector<Operand> operands) {
-    operands.insert(operands.begin(), current_->operands[0]);
-    function_.body.push_back({std::move(opcode), std::move(modifiers), current_->guard,
-                              std::move(operands), current_->ptx_line, current_->location});
+    operands.insert(operands.begin(), current().operands[0]);
+    body_.push_back({std::move(opcode), std::move(modifiers), current().guard, std::move(operands),
+                     current().ptx_line, current().location});
   }
 
   bool finish_with_value(std::optional<float> value) {
+    constants_[at_] = value;
     if (value) finish("mov", {"f32"}, {literal(*value)});
     return value.has_value();
   }
 
-  ptx::Function function_;
-  std::vector<Facts> facts_;  // for each register
-  const Instruction* current_ = nullptr;
+  ptx::Function& function_;
+  DefUse def_use_;
+  std::vector<std::optional<float>> constants_;  // what each instruction writes, where it is known
+  std::uint32_t at_ = 0;
+  std::vector<Instruction> body_;  // the new one
 };
 
 }  // namespace
 
 ptx::Function simplify_approximations(ptx::Function function) {
-  return Simplifier(std::move(function)).run();
+  const auto is_approximate = [](const Instruction& instruction) {
+    return has(instruction, "approx") || has(instruction, "full");
+  };
+  if (std::ranges::any_of(function.body, is_approximate)) Simplifier(function).run();
+  return function;
 }
 
 }  // namespace tilecheck::exec
