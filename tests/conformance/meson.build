@@ -8,3 +8,5 @@ conformance = executable(
 )
 
 subdir('tensor')
+subdir('approximate')
+subdir('programs')
