@@ -83,7 +83,8 @@ std::uint32_t combine_halves(std::uint32_t a, std::uint32_t b) {
   // f32 has over twice the bits of either format, so rounding twice does no harm.
   if (Operation == add) return numerics::narrow<Half>(x + y);
   if (x == y) return (Operation == min ? a | b : a & b) & 0xFFFF;  // -0 is less than +0
-  return numerics::narrow<Half>(Operation == min ? std::fmin(x, y) : std::fmax(x, y));
+  // A number beats a NaN. std::fmin would let a signalling one win.
+  return numerics::narrow<Half>(std::isnan(y) || (Operation == min ? x < y : x > y) ? x : y);
 }
 
 template <class T, Format Half, AtomicOperation Operation>
