@@ -22,6 +22,7 @@ add_project_arguments('-ffp-contract=off', '-fno-math-errno', language: 'cpp')
 root_include = include_directories('.')
 boost_headers = dependency('boost', version: '>=1.81', include_type: 'system')
 fmt = dependency('fmt')
+python = find_program('python3')
 threads = dependency('threads')
 gtest = [dependency('gtest', main: true), dependency('gmock')]
 

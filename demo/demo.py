@@ -1,4 +1,4 @@
-"""The three steps of `./dev demo`. With step names, runs only those; the tests do."""
+"""The three steps of `./dev demo`. Each fails unless it shows what it says."""
 
 import argparse
 import csv
@@ -24,12 +24,12 @@ METRICS = {
 
 
 def say(text: str) -> None:
-    print(textwrap.indent(text.rstrip(), "   "), flush=True)
+    print(textwrap.indent(text, "   "), flush=True)
 
 
 def tilecheck(build: Path, arguments: list[str], program: str, expected_status: int = 0) -> str:
     """Shows the command, runs it, and returns all that it printed."""
-    say(f"$ tilecheck {arguments[0]} -- build/{program}")
+    say(f"$ tilecheck {arguments[0]} -- build/{program}\n")
     command = [str(build / "cli/tilecheck"), *arguments, "--", str(build / program)]
     result = subprocess.run(
         command, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False
@@ -40,20 +40,27 @@ def tilecheck(build: Path, arguments: list[str], program: str, expected_status: 
 
 
 def properties(build: Path) -> None:
-    """A real CUDA kernel, moe_reduce_fused, is property-tested on the CPU."""
+    """moe_reduce_fused is property-tested on the CPU. The binary also runs on a GPU."""
     output = tilecheck(build, ["run"], "properties/moe_reduce_fused_properties")
     passed = re.findall(r"\[ +OK \] (\w+)\.(\w+)", output)
     results = [name for suite, name in passed if suite == "MoeReduce"]
     for name in results:
         say("ok  " + re.sub(r"(?<=.)(?=[A-Z])", " ", name).lower())
     say(f"ok  {len(passed) - len(results)} more, on illegal arguments and the reference")
-    say("The same binary runs on an H100.")
+    say("\n".join(re.findall(r"^tilecheck:.*", output, flags=re.M)))
 
 
 def fault(build: Path) -> None:
     """A kernel that forgets to test for -1 is caught, and its input is shrunk."""
     output = tilecheck(build, ["run"], "demo/forgetful", expected_status=1)
-    say(output)
+    say(
+        re.sub(
+            r"^(Using configuration|Exception thrown|tilecheck:).*\n", "", output, flags=re.M
+        ).strip()
+    )
+    for expected in ("out-of-bounds", "T=1 K=1 H=1 E=1", "[[-1]]", "= x[pos * hidden + h];"):
+        if expected not in output:
+            sys.exit(f"demo: the report above lacks '{expected}'")
 
 
 def read_counters(path: Path) -> dict[str, float]:

@@ -11,3 +11,14 @@ demo_headline = executable(
   dependencies: [kernels, properties],
   link_language: 'cuda',
 )
+
+foreach step : ['fault']
+  test(
+    step,
+    python,
+    args: [files('demo.py'), meson.project_build_root(), '--only', step],
+    depends: [tilecheck, demo_forgetful, demo_headline],
+    suite: 'demo',
+    timeout: 120,
+  )
+endforeach

@@ -34,3 +34,11 @@ moe_properties = executable(
   link_language: 'cuda',
   cpp_args: '-O0',
 )
+test(
+  'moe_reduce_fused',
+  tilecheck,
+  args: ['run', '--', moe_properties],
+  protocol: 'gtest',
+  suite: 'properties',
+  timeout: 300,
+)

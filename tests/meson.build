@@ -1,7 +1,6 @@
 matches_gpu = find_program('support/matches_gpu.sh')
 matrix_values = files('support/matrix_values.cpp')
 
-subdir('layouts')
 subdir('sim/devices')
 subdir('sim/numerics')
 subdir('sim/ptx')
@@ -13,4 +12,5 @@ subdir('sim/runtime')
 subdir('cli')
 subdir('conformance')
 subdir('programs')
+subdir('layouts')
 subdir('benchmarks')

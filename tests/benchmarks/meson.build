@@ -14,10 +14,18 @@ benchmark_harness = declare_dependency(
 )
 
 sparse_allocation = executable('sparse_allocation', 'sparse_allocation.cu')
+test('60 GB in under 200 MB', tilecheck, args: ['run', '--', sparse_allocation], suite: 'benchmarks')
 
 benchmark_programs = [sparse_allocation]
 foreach name : benchmark_cases
   program = executable(name, 'cases' / name + '.cu', dependencies: benchmark_harness)
   benchmark_programs += program
+  test(
+    name + ' agrees with plain C++',
+    tilecheck,
+    args: ['run', '--check=none', '--', program],
+    suite: 'benchmarks',
+    timeout: 120,
+  )
 endforeach
 alias_target('benchmarks', benchmark_programs)

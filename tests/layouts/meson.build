@@ -13,8 +13,18 @@ bank_conflicts = executable('bank_conflicts', 'bank_conflicts.cu', dependencies:
 foreach group : ['Command', 'Annotations']
   test(
     'layouts: ' + group,
-    find_program('python3'),
+    python,
     args: [files('layouts_test.py'), meson.project_build_root(), group],
     depends: [tilecheck, bank_conflicts],
   )
 endforeach
+
+if get_option('outside')
+  cute_oracle = executable(
+    'cute_oracle',
+    'outside/cute_test.cpp',
+    cpp_args: ['-O0', '-isystem', cutlass_source / 'include', '-isystem', cuda_root / 'include/cccl'],
+    dependencies: [layouts, cuda_headers, rapidcheck, gtest],
+  )
+  test('layouts against CuTe', cute_oracle, protocol: 'gtest', suite: 'outside')
+endif

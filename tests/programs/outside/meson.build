@@ -1,4 +1,3 @@
-python = find_program('python3')
 cutlass_source = run_command(
   python,
   '-c', 'import importlib.util as u; print(*u.find_spec("cutlass_library").submodule_search_locations)',
