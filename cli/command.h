@@ -21,6 +21,7 @@ using Arguments = std::vector<std::string>;
 
 // Each takes the words after its name, and returns the exit status.
 int run_command(const Arguments& arguments);
+int profile_command(const Arguments& arguments);
 int layout_command(const Arguments& arguments);
 int doctor_command(const Arguments& arguments);
 

@@ -27,15 +27,18 @@ TemporaryFolder::~TemporaryFolder() {
   fs::remove_all(path_, ignored);
 }
 
-OutputFile::OutputFile(std::string path)
-    : path_(std::move(path)), file_(std::fopen(path_.c_str(), "we")) {
+OutputFile::OutputFile(std::string path) : path_(std::move(path)), file_(nullptr, std::fclose) {
+  if (path_ == "stdout" || path_ == "stderr") {
+    file_ = {path_ == "stdout" ? stdout : stderr, std::fflush};
+  } else {
+    file_.reset(std::fopen(path_.c_str(), "we"));
+  }
   if (file_ == nullptr) fail();
 }
 
-OutputFile::~OutputFile() { std::fclose(file_); }
-
 void OutputFile::write(std::string_view text) {
-  if (std::fwrite(text.data(), 1, text.size(), file_) != text.size() || std::fflush(file_) != 0) {
+  if (std::fwrite(text.data(), 1, text.size(), file_.get()) != text.size() ||
+      std::fflush(file_.get()) != 0) {
     fail();
   }
 }

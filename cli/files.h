@@ -3,6 +3,7 @@
 
 #include <cstdio>
 #include <filesystem>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -22,13 +23,11 @@ class TemporaryFolder {
   std::filesystem::path path_;
 };
 
-// Opened before the work that fills it, so that a wrong path costs no time. Errors throw.
+// Opened before the work that fills it, so that a wrong path costs no time. "stdout" and "stderr"
+// name those streams. Errors throw.
 class OutputFile {
  public:
   explicit OutputFile(std::string path);
-  OutputFile(const OutputFile&) = delete;
-  OutputFile& operator=(const OutputFile&) = delete;
-  ~OutputFile();
 
   void write(std::string_view text);
 
@@ -36,7 +35,7 @@ class OutputFile {
   [[noreturn]] void fail() const;
 
   std::string path_;
-  std::FILE* file_;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
 };
 
 // Up to `limit` bytes; empty unless it is a regular file that can be read.

@@ -18,6 +18,7 @@ struct Subcommand {
 
 constexpr std::array subcommands = {
     Subcommand{"run", "Run a CUDA program on the simulator, and report its faults", run_command},
+    Subcommand{"profile", "Predict the memory traffic of its launches", profile_command},
     Subcommand{"layout", "Show a shared tile, a fragment or an order of blocks", layout_command},
     Subcommand{"doctor", "Say what is installed and what is missing", doctor_command},
 };
@@ -34,7 +35,8 @@ void print_help(std::FILE* out) {
       out,
       "\nExamples:\n"
       "  tilecheck run kernel.cu\n"
-      "  tilecheck run -- ctest\n\n"
+      "  tilecheck run -- ctest\n"
+      "  tilecheck profile -- ./program\n\n"
       "'tilecheck COMMAND --help' lists a command's options; --version gives the version.\n");
 }
 

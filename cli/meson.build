@@ -44,6 +44,7 @@ cli_dependencies = [
   layouts,
   sim_check,
   sim_devices,
+  sim_memory,
 ]
 cli_library = static_library(
   'cli',
@@ -52,11 +53,15 @@ cli_library = static_library(
   'grid_picture.cpp',
   'installation.cpp',
   'json_report.cpp',
+  'kernel_filter.cpp',
   'layout_command.cpp',
   'layout_view.cpp',
+  'metric_names.cpp',
+  'metrics_table.cpp',
   'nvcc.cpp',
   'options.cpp',
   'process.cpp',
+  'profile_command.cpp',
   'run_command.cpp',
   'simulation.cpp',
   'text.cpp',
@@ -71,6 +76,6 @@ tilecheck = executable(
   'main.cpp',
   cpp_args: cli_arguments,
   dependencies: cli,
-  link_depends: [redirect, get_variable('stand_ins', [])],
+  link_depends: [redirect, stand_ins],
   install: true,
 )

@@ -1,6 +1,6 @@
 #include "cli/options.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <boost/program_options/options_description.hpp>
@@ -85,6 +85,19 @@ void Options::add(const char* name, const char* placeholder, const std::string& 
   add(name, placeholder, help, [&value](const std::string& text) {
     if (text.empty()) throw UsageError("must not be empty");
     value = text;
+  });
+}
+
+void Options::add_words(const char* name, const std::string& help,
+                        const std::vector<std::string>& words,
+                        const std::function<void(std::size_t)>& handler) {
+  const std::string placeholder = fmt::to_string(fmt::join(words, "|"));
+  add(name, placeholder.c_str(), help, [words, handler](const std::string& text) {
+    const auto chosen = std::ranges::find(words, text);
+    if (chosen == words.end()) {
+      throw UsageError(fmt::format("'{}' is not one of {}", text, fmt::join(words, ", ")));
+    }
+    handler(chosen - words.begin());
   });
 }
 

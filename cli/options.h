@@ -3,8 +3,12 @@
 
 #include <cstdint>
 #include <functional>
+#include <initializer_list>
 #include <memory>
 #include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
 
 #include "cli/command.h"
 
@@ -30,6 +34,18 @@ class Options {
       value = static_cast<Number>(parse_number(text, least, most));
     });
   }
+  template <typename Value>
+  void add_choice(
+      const char* name, const std::string& help, Value& value,
+      std::initializer_list<std::pair<const char*, std::type_identity_t<Value>>> choices) {
+    std::vector<std::string> words;
+    std::vector<Value> values;
+    for (const auto& [word, meaning] : choices) {
+      words.emplace_back(word);
+      values.push_back(meaning);
+    }
+    add_words(name, help, words, [&value, values](std::size_t chosen) { value = values[chosen]; });
+  }
   // Takes the first word that is no option, and every word after it.
   void add_rest(Arguments& rest);
 
@@ -37,6 +53,8 @@ class Options {
   [[nodiscard]] bool parse(const Arguments& arguments);
 
  private:
+  void add_words(const char* name, const std::string& help, const std::vector<std::string>& words,
+                 const std::function<void(std::size_t)>& handler);
   static std::uint64_t parse_number(const std::string& text, std::uint64_t least,
                                     std::uint64_t most);
 

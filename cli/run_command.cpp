@@ -14,8 +14,7 @@ int run_command(const Arguments& arguments) {
   Request request;
   add_request_options(options, request);
   if (!options.parse(arguments)) return 0;
-  Supervisor supervisor;
-  return simulate(request, supervisor).exit_status();
+  return Simulation(request).run().exit_status();
 }
 
 }  // namespace tilecheck::cli

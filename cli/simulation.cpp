@@ -5,10 +5,8 @@
 #include <algorithm>
 #include <cstdio>
 #include <fstream>
-#include <optional>
+#include <utility>
 
-#include "cli/files.h"
-#include "cli/installation.h"
 #include "cli/json_report.h"
 #include "cli/nvcc.h"
 #include "cli/text_report.h"
@@ -48,13 +46,6 @@ check::Settings settings_for_children(check::Settings settings, const fs::path& 
   return settings;
 }
 
-void refuse_overwriting(const std::string& output, const fs::path& input) {
-  std::error_code ignored;
-  if (fs::equivalent(output, input, ignored)) {
-    throw UsageError(fmt::format("--json would overwrite {}", input.string()));
-  }
-}
-
 }  // namespace
 
 int Outcome::exit_status() const {
@@ -66,8 +57,7 @@ int Outcome::exit_status() const {
 void add_request_options(Options& options, Request& request) {
   check::Settings& settings = request.settings;
   options.add("check", "all|none|KIND,...",
-              fmt::format("What to report (default: {}). The kinds: {}",
-                          settings.checks.empty() ? "none" : "all",
+              fmt::format("What to report (default: all). The kinds: {}",
                           check::format_checks(check::parse_checks("all"), ", ")),
               [&](const std::string& list) { settings.checks = check::parse_checks(list); });
   options.add_number("seed",
@@ -88,36 +78,46 @@ void add_request_options(Options& options, Request& request) {
   options.add_rest(request.command);
 }
 
-Outcome simulate(const Request& request, Supervisor& supervisor) {
-  if (request.command.empty()) throw UsageError("no program was given");
-  Outcome outcome;
-  outcome.device = devices::load_profile(request.settings.device, request.settings.sm_count);
-  Invocation invocation{.program = locate(request.command.front()),
-                        .arguments = {request.command.begin() + 1, request.command.end()}};
-  const Installation installation = Installation::find();
-  std::optional<OutputFile> json;
-  if (!request.json_file.empty()) {
-    refuse_overwriting(request.json_file, invocation.program);
-    refuse_overwriting(request.json_file, request.settings.device);
-    json.emplace(request.json_file);
-  }
+Simulation::Simulation(Request request) : request_(std::move(request)) {
+  if (request_.command.empty()) throw UsageError("no program was given");
+  device_ = devices::load_profile(request_.settings.device, request_.settings.sm_count);
+  program_ = locate(request_.command.front());
+  installation_ = Installation::find();
+}
 
+OutputFile Simulation::open_output(const std::string& path) const {
+  for (const fs::path& input : {program_, fs::path(request_.settings.device)}) {
+    std::error_code ignored;
+    if (fs::equivalent(path, input, ignored)) {
+      throw UsageError(fmt::format("the output would overwrite {}", input.string()));
+    }
+  }
+  return OutputFile(path);
+}
+
+Outcome Simulation::run() {
+  std::optional<OutputFile> json;
+  if (!request_.json_file.empty()) json = open_output(request_.json_file);
+
+  Supervisor& supervisor = supervisor_.emplace();
   const TemporaryFolder folder;
-  if (is_source(invocation.program)) {
-    invocation.program = compile(invocation.program, folder.path(), installation, supervisor);
+  Invocation invocation{.program = program_,
+                        .arguments = {request_.command.begin() + 1, request_.command.end()},
+                        .environment = installation_.loader_environment()};
+  if (is_source(program_)) {
+    invocation.program = compile(program_, folder.path(), installation_, supervisor);
   }
   const fs::path report_file = folder.path() / "report";
   OutputFile(report_file).write("");
-  invocation.environment = installation.loader_environment();
   invocation.environment.merge(
-      to_environment(settings_for_children(request.settings, report_file)));
-  outcome.ending = supervisor.run(invocation);
+      to_environment(settings_for_children(request_.settings, report_file)));
+  const Ending ending = supervisor.run(invocation);
+
   std::ifstream records(report_file);
   if (!records) throw std::runtime_error("the program removed the report, " + report_file.string());
-  outcome.report = check::read_report(records);
-
-  fmt::print(stderr, "{}", text_report(request, outcome));
-  if (json) json->write(json_report(request, outcome));
+  Outcome outcome{.device = device_, .report = check::read_report(records), .ending = ending};
+  fmt::print(stderr, "{}", text_report(request_, outcome));
+  if (json) json->write(json_report(request_, outcome));
   return outcome;
 }
 

@@ -1,9 +1,13 @@
 // Running a program on the simulator: the part that `run` and `profile` share.
 #pragma once
 
+#include <filesystem>
+#include <optional>
 #include <string>
 
 #include "cli/command.h"
+#include "cli/files.h"
+#include "cli/installation.h"
 #include "cli/options.h"
 #include "cli/process.h"
 #include "sim/check/report.h"
@@ -28,7 +32,23 @@ struct Outcome {
 
 void add_request_options(Options& options, Request& request);
 
-// Runs the program, and writes the reports that the request asks for.
-Outcome simulate(const Request& request, Supervisor& supervisor);
+class Simulation {
+ public:
+  // Refuses a wrong request before it has any effect.
+  explicit Simulation(Request request);
+
+  // Refuses to overwrite the program or the device profile.
+  [[nodiscard]] OutputFile open_output(const std::string& path) const;
+
+  // Runs the program, and writes the reports that the request asks for.
+  Outcome run();
+
+ private:
+  Request request_;
+  devices::Profile device_;
+  std::filesystem::path program_;
+  Installation installation_;
+  std::optional<Supervisor> supervisor_;
+};
 
 }  // namespace tilecheck::cli

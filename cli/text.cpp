@@ -77,4 +77,10 @@ std::string function_name(const std::string& symbol) {
   return std::string(name.substr(name.find_last_of(": ") + 1));
 }
 
+std::string kernel_title(const std::string& symbol) {
+  constexpr std::size_t longest = 160;
+  const std::string full = demangled(symbol);
+  return full.size() <= longest ? full : function_name(symbol) + "<...>";
+}
+
 }  // namespace tilecheck::cli

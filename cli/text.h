@@ -31,4 +31,7 @@ std::string demangled(const std::string& symbol);
 // "copy", for the same name.
 std::string function_name(const std::string& symbol);
 
+// The demangled name, unless templates have made it pages long.
+std::string kernel_title(const std::string& symbol);
+
 }  // namespace tilecheck::cli

@@ -21,13 +21,6 @@ namespace {
 namespace fs = std::filesystem;
 using Cause = check::Obstacle::Cause;
 
-// Templates can make a name of several pages; the JSON has it whole.
-std::string kernel_title(const std::string& symbol) {
-  constexpr std::size_t longest = 160;
-  const std::string full = demangled(symbol);
-  return full.size() <= longest ? full : function_name(symbol) + "<...>";
-}
-
 // Relative, if it lies under the current folder.
 std::string short_path(const std::string& file) {
   std::error_code ignored;

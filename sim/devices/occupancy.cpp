@@ -49,9 +49,13 @@ std::uint32_t blocks_per_sm(const Profile& device, const BlockResources& block) 
 std::uint32_t resident_clusters(const Profile& device, const BlockResources& block,
                                 std::uint32_t cluster_blocks) {
   if (cluster_blocks == 0 || cluster_blocks > device.limits.cluster_blocks) return 0;
-  const std::uint32_t per_sm = blocks_per_sm(device, block);
+  const std::uint32_t per_sm =
+      std::min(blocks_per_sm(device, block), device.limits.clustered_blocks_per_sm);
   std::uint32_t clusters = 0;
-  for (const std::uint32_t sms : device.gpc_sms) clusters += sms * per_sm / cluster_blocks;
+  for (const std::uint32_t sms : device.gpc_sms) {
+    // The blocks of a cluster are on different SMs.
+    if (sms >= cluster_blocks) clusters += sms * per_sm / cluster_blocks;
+  }
   return clusters;
 }
 

@@ -38,6 +38,7 @@ Dimensions read_limits(TableReader& reader, Limits& limits) {
   reader.read("limits.blocks_per_sm", limits.blocks_per_sm, 1, 256);
   reader.read("limits.portable_cluster_blocks", limits.portable_cluster_blocks, 1, 16);
   reader.read("limits.cluster_blocks", limits.cluster_blocks, 1, 16);
+  reader.read("limits.clustered_blocks_per_sm", limits.clustered_blocks_per_sm, 1, 256);
   reader.read("limits.parameter_bytes", limits.parameter_bytes, 1, mib);
   reader.read("limits.constant_bytes", limits.constant_bytes);
   return {.block = reader.numbers("limits.block_dim", 1, 1024),
@@ -64,12 +65,19 @@ void read_memory(TableReader& reader, Profile& device) {
   reader.read("l2.bytes", device.l2.bytes, mib / 16, gib);
   reader.read("l2.partitions", device.l2.partitions, 1, 2);
   reader.read("l2.fetch_bytes", device.l2.fetch_bytes, 32, 128);
+  reader.read("l2.merged_requests", device.l2.merged_requests, 1, 32);
+  reader.read("l2.victim_ways", device.l2.victim_ways, 1, 16);
   reader.read("l2.dirty_ways", device.l2.dirty_ways, 0, 16);
+  reader.read("l2.partial_ways", device.l2.partial_ways, 0, 16);
+  reader.read("l2.written_copy_rank", device.l2.written_copy_rank, 0, 15);
   reader.read("l2.max_persisting_bytes", device.l2.max_persisting_bytes, 0);
   reader.read("l2.max_policy_window_bytes", device.l2.max_policy_window_bytes, 0);
   reader.read("dram.bytes", device.dram.bytes, mib, 512 * gib);
   reader.read("dram.clock_khz", device.dram.clock_khz);
   reader.read("dram.bus_bits", device.dram.bus_bits);
+  reader.read("nsight.l2_hits", device.nsight.l2_hits, 0);
+  reader.read("nsight.fabric_sectors", device.nsight.fabric_sectors, 0);
+  reader.read("nsight.dirty_bytes", device.nsight.dirty_bytes, 0, 64 * mib);
 }
 
 void check_consistency(const TableReader& reader, const Profile& device) {

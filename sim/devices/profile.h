@@ -18,6 +18,7 @@ struct Limits {
   std::array<std::uint32_t, 3> grid_dim{};
   std::uint32_t portable_cluster_blocks = 0;
   std::uint32_t cluster_blocks = 0;  // for kernels that allow non-portable sizes
+  std::uint32_t clustered_blocks_per_sm = 0;
   std::uint32_t parameter_bytes = 0;
   std::uint32_t constant_bytes = 0;
 };
@@ -47,7 +48,12 @@ struct L2Cache {
   std::uint64_t bytes = 0;
   std::uint32_t partitions = 0;
   std::uint32_t fetch_bytes = 0;
-  std::uint32_t dirty_ways = 0;  // a set with more dirty lines writes the oldest back
+  std::uint32_t merged_requests = 0;  // how many SMs of a GPC can share one read
+  // A set has 16 ways.
+  std::uint32_t victim_ways = 0;        // the victim is any of this many oldest lines
+  std::uint32_t dirty_ways = 0;         // with more dirty lines, the oldest is written back
+  std::uint32_t partial_ways = 0;       // likewise, for lines with a partly written sector
+  std::uint32_t written_copy_rank = 0;  // how old the copy that a far write leaves starts out
   std::uint64_t max_persisting_bytes = 0;
   std::uint64_t max_policy_window_bytes = 0;
 };
@@ -56,6 +62,13 @@ struct Dram {
   std::uint64_t bytes = 0;
   std::uint32_t clock_khz = 0;
   std::uint32_t bus_bits = 0;
+};
+
+// What Nsight Compute measures of itself in every launch.
+struct NsightOverhead {
+  std::uint32_t l2_hits = 0;
+  std::uint32_t fabric_sectors = 0;
+  std::uint32_t dirty_bytes = 0;  // that it leaves in L2 when it empties the caches
 };
 
 struct Profile {
@@ -71,6 +84,7 @@ struct Profile {
   L1Cache l1;
   L2Cache l2;
   Dram dram;
+  NsightOverhead nsight;
 
   [[nodiscard]] std::uint32_t sm_count() const;
 };

@@ -27,6 +27,8 @@ struct AccessMode {
   Eviction l2_eviction = Eviction::normal;
   std::uint16_t l2_prefetch_bytes = 0;
   bool asynchronous = false;
+
+  bool operator==(const AccessMode&) const = default;
 };
 
 // Shared addresses hold the owning block's rank in its cluster from bit 24 up. Local addresses are

@@ -25,9 +25,11 @@ class Profiler final : public events::LaunchObserver {
   // variables, gets its pages when it is first touched.
   void on_allocation(std::uint64_t address, std::uint64_t bytes);
   void on_release(std::uint64_t address);
-  // The device's side of a copy or a fill. A copy within the device is a read and a write.
+  // A copy within the device is a read and a write, and a fill is a write.
   void on_copy_read(std::uint64_t address, std::uint64_t bytes);
   void on_copy_write(std::uint64_t address, std::uint64_t bytes);
+  // A copy from the host leaves its data in DRAM only.
+  void on_upload(std::uint64_t address, std::uint64_t bytes);
 
   // Call before each launch: L1 gets what shared memory leaves.
   void set_static_shared_bytes(std::uint32_t bytes);

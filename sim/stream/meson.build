@@ -1,1 +1,11 @@
-sim_stream = declare_dependency(include_directories: root_include)
+sim_stream = declare_dependency(
+  dependencies: sim_events,
+  link_with: static_library(
+    'stream',
+    'block_recorder.cpp',
+    'launch_recorder.cpp',
+    cpp_args: '-U_GLIBCXX_ASSERTIONS',
+    dependencies: sim_events,
+    pic: true,
+  ),
+)

@@ -105,12 +105,12 @@ void perform(Machine& machine, const Copy& copy) {
   const std::uint64_t bytes = copy.size.row_bytes;
   for_each_row(copy.size, [&](auto offset_in) {
     std::memmove(to + offset_in(copy.to), from + offset_in(copy.from), bytes);
-    if (!machine.profiler) return;
+    if (!machine.profiler || !is_device_address(copy.to.address)) return;
     if (is_device_address(copy.from.address)) {
       machine.profiler->on_copy_read(copy.from.address + offset_in(copy.from), bytes);
-    }
-    if (is_device_address(copy.to.address)) {
       machine.profiler->on_copy_write(copy.to.address + offset_in(copy.to), bytes);
+    } else {
+      machine.profiler->on_upload(copy.to.address + offset_in(copy.to), bytes);
     }
   });
 }

@@ -1,0 +1,28 @@
+// Predicted metrics, laid out as Nsight Compute lays out measured ones.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sim/check/report.h"
+#include "sim/devices/profile.h"
+#include "sim/memory/metrics.h"
+
+namespace tilecheck::cli {
+
+enum class Page : std::uint8_t { details, raw };
+
+struct MetricsTable {
+  const devices::Profile& device;
+  const check::Report& report;
+  std::vector<const check::Report::ProcessLaunch*> launches;
+  std::vector<memory::Metric> metrics;
+  bool base_units = false;  // otherwise bytes are scaled to Kbyte, Mbyte and so on
+
+  [[nodiscard]] std::string text() const;
+  // The raw page has a header, a row of units and a row a launch; the details page has a row for
+  // each metric of each launch.
+  [[nodiscard]] std::string csv(Page page) const;
+};
+
+}  // namespace tilecheck::cli

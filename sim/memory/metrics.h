@@ -1,0 +1,21 @@
+// The model's counters under Nsight Compute's names.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "sim/memory/counters.h"
+
+namespace tilecheck::memory {
+
+struct Metric {
+  std::string_view name;
+  std::string_view unit;  // as with --print-units base
+  std::string_view meaning;
+  double (*value)(const Counters&);
+};
+
+// Sorted by name.
+std::span<const Metric> all_metrics();
+
+}  // namespace tilecheck::memory

@@ -1,0 +1,19 @@
+// For the choices that hardware makes by timing. The same every run, so that predictions are too.
+#pragma once
+
+#include <cstdint>
+
+namespace tilecheck::memory {
+
+class PseudoRandom {
+ public:
+  std::uint32_t below(std::uint32_t bound) {
+    state_ = state_ * 6364136223846793005 + 1442695040888963407;  // Knuth's MMIX
+    return static_cast<std::uint32_t>((state_ >> 32) * bound >> 32);
+  }
+
+ private:
+  std::uint64_t state_ = 0;
+};
+
+}  // namespace tilecheck::memory
