@@ -49,25 +49,12 @@ Size required(const std::optional<Size>& size, std::string_view option) {
   return *size;
 }
 
-// The first choice is the default.
-template <class Value>
-void add_choice(Options& options, const char* name, const std::string& help,
-                const std::vector<std::pair<std::string, Value>>& choices, Value& value) {
-  std::string names = choices.front().first + " (the default)";
-  for (std::size_t i = 1; i < choices.size(); ++i) names += ", " + choices[i].first;
-  value = choices.front().second;
-  options.add(name, "NAME", help + ": " + names, [choices, names, &value](const std::string& text) {
-    const auto choice = std::ranges::find(choices, text, [](const auto& c) { return c.first; });
-    if (choice == choices.end()) throw std::invalid_argument("expected one of " + names);
-    value = choice->second;
-  });
-}
-
 // Adds the option that every kind has. False if it printed the help instead.
 bool parse(Options& options, const Arguments& arguments, LayoutFormat& format) {
-  add_choice(options, "format", "the output",
-             {{"txt", LayoutFormat::txt}, {"json", LayoutFormat::json}, {"svg", LayoutFormat::svg}},
-             format);
+  options.add_choice(
+      "format", "the output",
+      {{"txt", LayoutFormat::txt}, {"json", LayoutFormat::json}, {"svg", LayoutFormat::svg}},
+      format);
   return options.parse(arguments);
 }
 
@@ -83,19 +70,20 @@ std::string shared(const Arguments& arguments) {
   std::int64_t padding = -1;
   LayoutFormat format{};
   add_size(options, "shape", "ROWSxCOLUMNS", "the tile", shape);
-  add_choice(options, "dtype", "the elements",
-             {{"f16", 2},
-              {"bf16", 2},
-              {"f32", 4},
-              {"tf32", 4},
-              {"f64", 8},
-              {"e4m3", 1},
-              {"e5m2", 1},
-              {"i8", 1},
-              {"i32", 4}},
-             element_bytes);
-  add_choice(options, "swizzle", "its width in bytes",
-             {{"auto", automatic}, {"none", none}, {"32", 32}, {"64", 64}, {"128", 128}}, swizzle);
+  options.add_choice("dtype", "the elements",
+                     {{"f16", 2},
+                      {"bf16", 2},
+                      {"f32", 4},
+                      {"tf32", 4},
+                      {"f64", 8},
+                      {"e4m3", 1},
+                      {"e5m2", 1},
+                      {"i8", 1},
+                      {"i32", 4}},
+                     element_bytes);
+  options.add_choice("swizzle", "its width in bytes",
+                     {{"auto", automatic}, {"none", none}, {"32", 32}, {"64", 64}, {"128", 128}},
+                     swizzle);
   options.add_number("pad", "elements to add to each row, instead of a swizzle", padding, 0,
                      max_cells);
   if (!parse(options, arguments, format)) return {};
@@ -118,8 +106,8 @@ std::string fragment(const Arguments& arguments) {
   layouts::Mma mma{};
   LayoutFormat format{};
   add_size(options, "shape", "ROWSxCOLUMNS", "the tile", shape);
-  add_choice(options, "mma", "the instruction; mma has 2x2 warps",
-             {{"wgmma", layouts::Mma::wgmma}, {"mma", layouts::Mma::mma}}, mma);
+  options.add_choice("mma", "the instruction; mma has 2x2 warps",
+                     {{"wgmma", layouts::Mma::wgmma}, {"mma", layouts::Mma::mma}}, mma);
   if (!parse(options, arguments, format)) return {};
 
   const auto [rows, columns] = required(shape, "shape");
@@ -136,8 +124,9 @@ std::string raster(const Arguments& arguments) {
   LayoutFormat format{};
   add_size(options, "grid", "XxY", "the tiles across and down", grid);
   options.add_number("panel", "the rows or columns in a panel", panel, 1, max_cells);
-  add_choice(options, "order", "what a panel is made of",
-             {{"row", layouts::PanelsOf::rows}, {"column", layouts::PanelsOf::columns}}, panels);
+  options.add_choice("order", "what a panel is made of",
+                     {{"row", layouts::PanelsOf::rows}, {"column", layouts::PanelsOf::columns}},
+                     panels);
   if (!parse(options, arguments, format)) return {};
 
   const auto [x, y] = required(grid, "grid");

@@ -91,12 +91,11 @@ void Options::add(const char* name, const char* placeholder, const std::string& 
 void Options::add_words(const char* name, const std::string& help,
                         const std::vector<std::string>& words,
                         const std::function<void(std::size_t)>& handler) {
-  const std::string placeholder = fmt::to_string(fmt::join(words, "|"));
-  add(name, placeholder.c_str(), help, [words, handler](const std::string& text) {
+  const std::string list = fmt::to_string(fmt::join(words, ", "));
+  const std::string full_help = fmt::format("{}: {} (default: {})", help, list, words.front());
+  add(name, "NAME", full_help, [=](const std::string& text) {
     const auto chosen = std::ranges::find(words, text);
-    if (chosen == words.end()) {
-      throw UsageError(fmt::format("'{}' is not one of {}", text, fmt::join(words, ", ")));
-    }
+    if (chosen == words.end()) throw UsageError("expected one of " + list);
     handler(chosen - words.begin());
   });
 }

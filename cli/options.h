@@ -3,10 +3,8 @@
 
 #include <cstdint>
 #include <functional>
-#include <initializer_list>
 #include <memory>
 #include <string>
-#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -34,17 +32,15 @@ class Options {
       value = static_cast<Number>(parse_number(text, least, most));
     });
   }
+  // The first choice is the default.
   template <typename Value>
-  void add_choice(
-      const char* name, const std::string& help, Value& value,
-      std::initializer_list<std::pair<const char*, std::type_identity_t<Value>>> choices) {
+  void add_choice(const char* name, const std::string& help,
+                  const std::vector<std::pair<std::string, Value>>& choices, Value& value) {
     std::vector<std::string> words;
-    std::vector<Value> values;
-    for (const auto& [word, meaning] : choices) {
-      words.emplace_back(word);
-      values.push_back(meaning);
-    }
-    add_words(name, help, words, [&value, values](std::size_t chosen) { value = values[chosen]; });
+    words.reserve(choices.size());
+    for (const auto& choice : choices) words.push_back(choice.first);
+    value = choices.front().second;
+    add_words(name, help, words, [&value, choices](std::size_t i) { value = choices[i].second; });
   }
   // Takes the first word that is no option, and every word after it.
   void add_rest(Arguments& rest);

@@ -36,10 +36,9 @@ void add_profile_options(Options& options, ProfileRequest& request) {
                 std::ranges::copy(find_metrics(names), std::back_inserter(request.metrics));
               });
   options.add_flag("query-metrics", "List the metrics, and stop", request.query_metrics);
-  options.add_choice("cache-control",
-                     "Whether to empty the caches before each launch (default: all)",
-                     request.run.settings.profiling,
-                     {{"all", check::Profiling::cold}, {"none", check::Profiling::warm}});
+  options.add_choice("cache-control", "The caches to empty before each launch",
+                     {{"all", check::Profiling::cold}, {"none", check::Profiling::warm}},
+                     request.run.settings.profiling);
   options.add("kernel-name,k", "NAME|regex:RE",
               "Print only the launches of this kernel, named without namespace or template "
               "arguments",
@@ -47,10 +46,10 @@ void add_profile_options(Options& options, ProfileRequest& request) {
   options.add_number("launch-skip,s", "Leave out the first N of those", request.launch_skip);
   options.add_number("launch-count,c", "Print at most N", request.launch_count, 1);
   options.add_flag("csv", "Print Nsight Compute's CSV", request.csv);
-  options.add_choice("page", "A CSV row for each metric (default), or for each launch",
-                     request.page, {{"details", Page::details}, {"raw", Page::raw}});
-  options.add_choice("print-units", "Scale bytes (default), or not", request.base_units,
-                     {{"auto", false}, {"base", true}});
+  options.add_choice("page", "A CSV row for each metric, or for each launch",
+                     {{"details", Page::details}, {"raw", Page::raw}}, request.page);
+  options.add_choice("print-units", "Scale bytes, or not", {{"auto", false}, {"base", true}},
+                     request.base_units);
   options.add("log-file", "FILE", "Where to print: a file, stdout or stderr (default)",
               request.log_file);
   for (const char* const name : {"clock-control", "replay-mode", "target-processes"}) {
@@ -104,7 +103,6 @@ int profile_command(const Arguments& arguments) {
       "  tilecheck profile --csv --page raw --print-units base --log-file traffic.csv -- "
       "./program");
   ProfileRequest request;
-  request.run.settings.profiling = check::Profiling::cold;
   add_profile_options(options, request);
   add_request_options(options, request.run);
   if (!options.parse(arguments)) return 0;

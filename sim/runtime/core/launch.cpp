@@ -101,9 +101,7 @@ class LaunchChecker {
                          kernel_.static_shared_bytes() + shape_.dynamic_shared_bytes),
              CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES);
     }
-    const std::uint64_t cluster = shape_.cluster.count();
-    const std::uint64_t resident =
-        cluster * resources_.resident_clusters(threads, shape_.dynamic_shared_bytes, cluster);
+    const std::uint64_t resident = resources_.resident_blocks(shape_);
     if (resident == 0) reject_cluster("no group of SMs on this device holds it");
     if (launch_.cooperative && shape_.grid.count() > resident) {
       reject(fmt::format("a cooperative grid of {} blocks, and the device holds {} at once",

@@ -17,9 +17,7 @@ std::uint32_t Resources::registers() const {
 void Resources::assume_registers_if_harmless(const events::LaunchShape& shape) {
   if (function_.library->registers(function_.name, /*compile=*/false)) return;
   assumed_registers_ = device_.registers.per_thread;
-  const std::uint64_t resident =
-      resident_clusters(shape.block.count(), shape.dynamic_shared_bytes, shape.cluster.count());
-  if (resident * shape.cluster.count() < shape.grid.count()) assumed_registers_.reset();
+  if (resident_blocks(shape) < shape.grid.count()) assumed_registers_.reset();
 }
 
 std::uint32_t Resources::max_threads() const {
@@ -78,6 +76,13 @@ std::uint32_t Resources::resident_clusters(std::uint32_t threads, std::uint64_t 
   if (dynamic_bytes > max_dynamic_shared_bytes()) return 0;
   const std::uint64_t shared = kernel_.static_shared_bytes() + dynamic_bytes;
   return devices::resident_clusters(carved(shared), {threads, registers(), shared}, cluster_blocks);
+}
+
+std::uint64_t Resources::resident_blocks(const events::LaunchShape& shape) const {
+  const std::uint64_t threads = shape.block.count();
+  const std::uint64_t cluster = shape.cluster.count();
+  return cluster == 1 ? device_.sm_count() * blocks_per_sm(threads, shape.dynamic_shared_bytes)
+                      : cluster * resident_clusters(threads, shape.dynamic_shared_bytes, cluster);
 }
 
 }  // namespace tilecheck::runtime

@@ -28,6 +28,7 @@ class Resources {
                                             std::uint64_t dynamic_bytes) const;
   [[nodiscard]] std::uint32_t resident_clusters(std::uint32_t threads, std::uint64_t dynamic_bytes,
                                                 std::uint32_t cluster_blocks) const;
+  [[nodiscard]] std::uint64_t resident_blocks(const events::LaunchShape& shape) const;
 
   // Spares ptxas, by assuming the most registers where the whole grid is resident even so.
   void assume_registers_if_harmless(const events::LaunchShape& shape);

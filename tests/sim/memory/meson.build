@@ -1,0 +1,9 @@
+test(
+  'memory',
+  executable('memory_tests', 'parts_test.cpp', 'profiler_test.cpp', dependencies: [sim_memory, gtest]),
+  protocol: 'gtest',
+)
+
+foreach name : ['mechanisms', 'mixtures', 'mechanisms_warm', 'held_out']
+  executable(name, 'probes' / name + '.cu', include_directories: root_include)
+endforeach

@@ -1,0 +1,53 @@
+"""What the end-to-end tests share. Meson names the programs in the environment."""
+
+import json
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+from typing import Any
+
+TILECHECK = os.path.abspath(os.environ["TILECHECK"])
+SUBJECT = os.path.abspath(os.environ["SUBJECT"])
+SOURCE = Path(__file__).resolve().with_name("subject.cu")
+
+Result = subprocess.CompletedProcess[str]
+
+
+class CommandTest(unittest.TestCase):
+    """Each test runs in a folder of its own."""
+
+    def setUp(self) -> None:
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def execute(self, *words: str | Path, status: int = 0, **options: Any) -> Result:
+        result = subprocess.run(
+            words,
+            cwd=self.folder,
+            capture_output=True,
+            text=True,
+            timeout=120,
+            check=False,
+            **options,
+        )
+        self.assertEqual(result.returncode, status, result.stdout + result.stderr)
+        return result
+
+    def tilecheck(self, *words: str | Path, status: int = 0, **options: Any) -> Result:
+        return self.execute(TILECHECK, *words, status=status, **options)
+
+    def report(self, *words: str | Path, status: int = 0) -> dict[str, Any]:
+        """The JSON of `tilecheck run` with these words."""
+        self.tilecheck("run", "--json", "report.json", *words, status=status)
+        report: dict[str, Any] = json.loads((self.folder / "report.json").read_text())
+        return report
+
+    def assert_refused(self, *words: str | Path, saying: str) -> None:
+        result = self.tilecheck(*words, status=2)
+        self.assertIn(saying, result.stderr)
+        self.assertEqual(result.stdout, "")
+
+
+def kinds(report: dict[str, Any]) -> list[str]:
+    return [finding["kind"] for finding in report["findings"]]

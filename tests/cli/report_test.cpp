@@ -1,0 +1,55 @@
+// The parts of a report that no small program brings about.
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "cli/json_report.h"
+#include "cli/text.h"
+#include "cli/text_report.h"
+
+namespace tilecheck::cli {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+
+TEST(Report, SaysWhatWasInexactOrNotSimulated) {
+  Outcome outcome;
+  check::Launch& launch = outcome.report.launches.emplace_back();
+  launch.kernel = "softmax";
+  launch.inexact_instructions = {"ex2.approx.f32"};
+  outcome.report.not_simulated["cublasSgemm"] = 2;
+  EXPECT_THAT(text_report({}, outcome), AllOf(HasSubstr("inexact: softmax used ex2.approx.f32"),
+                                              HasSubstr("not simulated: cublasSgemm (2 calls)")));
+  EXPECT_THAT(json_report({}, outcome),
+              AllOf(HasSubstr(R"("inexact_instructions":["ex2.approx.f32"])"),
+                    HasSubstr(R"("not_simulated":[{"call":"cublasSgemm","count":2}])")));
+  EXPECT_EQ(outcome.exit_status(), 0);
+}
+
+TEST(Report, NamesTheKernelThatWasCutShort) {
+  Outcome outcome;
+  outcome.report.processes.emplace_back().unfinished_kernel = "spin";
+  EXPECT_THAT(text_report({}, outcome),
+              AllOf(HasSubstr("spin was cut short"), Not(HasSubstr("no kernel"))));
+}
+
+TEST(Report, OddBytesHarmNeitherTerminalNorJson) {
+  Outcome outcome;
+  outcome.report.findings.push_back({.message = "\x1B[2J caf\xE9 au lait"});
+  EXPECT_THAT(text_report({}, outcome), HasSubstr("?[2J"));
+  EXPECT_THAT(json_report({}, outcome), HasSubstr("caf\uFFFD au lait"));
+}
+
+TEST(Text, LaneRanges) {
+  EXPECT_EQ(lane_ranges(0xFFFF'FFFF), "0-31");
+  EXPECT_EQ(lane_ranges(0x8000'008F), "0-3, 7, 31");
+}
+
+TEST(Text, FunctionNames) {
+  EXPECT_EQ(function_name("f"), "f");
+  EXPECT_EQ(function_name("_ZN12_GLOBAL__N_16gatherEPKiPii"), "gather");
+  EXPECT_EQ(function_name("_ZN2ns4copyISt4pairIiiEEEvPT_"), "copy");
+}
+
+}  // namespace
+}  // namespace tilecheck::cli

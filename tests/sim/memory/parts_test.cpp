@@ -1,0 +1,209 @@
+// The parts of the model, one at a time.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+#include <vector>
+
+#include "sim/memory/address_map.h"
+#include "sim/memory/banks.h"
+#include "sim/memory/coalescer.h"
+#include "sim/memory/l2_cache.h"
+#include "sim/memory/placement.h"
+
+namespace tilecheck::memory {
+namespace {
+
+using events::Access;
+
+Access strided(std::uint32_t bytes, std::int64_t stride, std::uint64_t base = 4096) {
+  return {.lanes = events::all_lanes, .mode = {}, .bytes = bytes, .base = base, .stride = stride};
+}
+
+using LinesAndSectors = std::pair<std::size_t, unsigned>;
+
+LinesAndSectors coalesced(const Access& access) {
+  std::vector<LineRequest> requests;
+  coalesce(access, requests);
+  unsigned sectors = 0;
+  for (const LineRequest& request : requests) {
+    sectors += count_sectors(request.bytes.touched_sectors());
+  }
+  return {requests.size(), sectors};
+}
+
+TEST(Coalescer, CountsEachLineAndSectorOnce) {
+  EXPECT_EQ(coalesced(strided(4, 4)), LinesAndSectors(1, 4));
+  EXPECT_EQ(coalesced(strided(4, 4, 4100)), LinesAndSectors(2, 5));
+  EXPECT_EQ(coalesced(strided(16, 16)), LinesAndSectors(4, 16));
+  EXPECT_EQ(coalesced(strided(4, 0)), LinesAndSectors(1, 1));
+  EXPECT_EQ(coalesced(strided(4, -4, 4096 + 124)), LinesAndSectors(1, 4));
+  EXPECT_EQ(coalesced(strided(4, 128)), LinesAndSectors(32, 32));
+
+  std::array<std::uint64_t, 32> addresses{};
+  for (unsigned lane = 0; lane < 32; ++lane) addresses[lane] = lane % 3 * 1024 + lane / 3 * 4;
+  Access scattered = strided(4, 4);
+  scattered.scattered = addresses.data();
+  EXPECT_EQ(coalesced(scattered), LinesAndSectors(3, 6));
+}
+
+TEST(Coalescer, LeavesOutIdleLanes) {
+  Access access = strided(16, 16);
+  access.lanes = 0xFFFF'0000;
+  EXPECT_EQ(coalesced(access), LinesAndSectors(2, 8));
+  access.lanes = 0x8000'0001;
+  EXPECT_EQ(coalesced(access), LinesAndSectors(2, 2));
+}
+
+TEST(Coalescer, SendsAtomicsOnOneAddressOneByOne) {
+  Access access = strided(4, 0);
+  access.mode.kind = events::AccessKind::reduction;
+  EXPECT_EQ(coalesced(access), LinesAndSectors(32, 32));
+}
+
+TEST(Coalescer, InterleavesLocalMemoryByWord) {
+  std::vector<LineRequest> requests;
+  coalesce_local(strided(8, 0, 16), 0, 1024, requests);
+  ASSERT_EQ(requests.size(), 2U);
+  EXPECT_EQ(requests[1].address, 5U * 1024);
+  EXPECT_EQ(requests[1].bytes.whole_sectors(), all_sectors);
+}
+
+TEST(Banks, ConflictOnlyOnDifferentWordsOfOneGroupOfLanes) {
+  EXPECT_EQ(bank_conflicts(strided(4, 4)), 0U);
+  EXPECT_EQ(bank_conflicts(strided(1, 1)), 0U);
+  EXPECT_EQ(bank_conflicts(strided(4, 0)), 0U);
+  EXPECT_EQ(bank_conflicts(strided(4, 132)), 0U);
+  EXPECT_EQ(bank_conflicts(strided(16, 16)), 0U);
+  EXPECT_EQ(bank_conflicts(strided(4, 128)), 31U);
+  EXPECT_EQ(bank_conflicts(strided(8, 256)), 30U);
+  EXPECT_EQ(bank_conflicts(strided(16, 512)), 28U);
+}
+
+TEST(Recency, AgreesWithAPlainList) {
+  Recency recency;
+  std::vector<unsigned> list(Recency::max_ways);
+  std::iota(list.begin(), list.end(), 0);
+  PseudoRandom random;
+  for (unsigned i = 0; i < 5000; ++i) {
+    const unsigned from = random.below(16);
+    const unsigned to = i % 2 * random.below(16);
+    recency.promote(list[from], to);
+    if (from > to) std::rotate(&list[to], &list[from], &list[from] + 1);
+    for (unsigned rank = 0; rank < 16; ++rank) ASSERT_EQ(recency.way_at(rank), list[rank]);
+  }
+}
+
+TEST(SetIndex, SpreadsStridesOfAPowerOfTwo) {
+  constexpr unsigned sets = 12800;
+  for (unsigned stride = 1; stride <= 4096; stride *= 2) {
+    std::vector<unsigned> load(sets);
+    for (unsigned i = 0; i < 8 * sets; ++i) ++load[set_of(i * stride, sets)];
+    EXPECT_LE(std::ranges::max(load), 16U) << stride;
+  }
+}
+
+TEST(AddressMap, PacksAllocationsAndPlacesOtherPagesOnTouch) {
+  constexpr std::uint64_t apart = std::uint64_t{1} << 40;
+  AddressMap map;
+  map.add(apart, 100);
+  map.add(2 * apart, 100);
+  map.add(3 * apart, 5 << 20);
+  EXPECT_EQ(map.translate(2 * apart), Line{4});
+  EXPECT_EQ(map.translate(3 * apart + (4 << 20)), Line{(6 << 20) / line_bytes});
+  EXPECT_EQ(map.translate(9 * apart + 128), Line{(8 << 20) / line_bytes + 1});
+}
+
+TEST(Placement, GivesEverySmOneBlockBeforeAnySecond) {
+  Placement placement(devices::load_profile("h100"), 4, 1);
+  EXPECT_EQ(placement.places(), 4U * 132);
+  std::set<std::uint32_t> sms;
+  for (unsigned block = 0; block < 132; ++block) sms.insert(placement.sm_of(placement.take(), 0));
+  EXPECT_EQ(sms.size(), 132U);
+}
+
+TEST(Placement, KeepsAClusterInOneGpc) {
+  const Placement placement(devices::load_profile("h100", 20), 1, 4);  // GPCs of 18 and 2
+  ASSERT_EQ(placement.places(), 4U);
+  EXPECT_EQ(placement.sm_of(3, 3), 15U);
+}
+
+// Each partition is a single set, with plain LRU.
+class OneSet : public testing::Test {
+ protected:
+  static devices::L2Cache config() {
+    devices::L2Cache l2 = devices::load_profile("h100").l2;
+    l2.bytes = 2 * 16 * line_bytes;
+    l2.victim_ways = 1;
+    return l2;
+  }
+  // The first 32 lines have partition 0 for their home.
+  static L2Cache::Request near(unsigned line) { return {.line = Line{line}, .side = 0}; }
+  static L2Cache::Request far(unsigned line) { return {.line = Line{line}, .side = 1}; }
+  [[nodiscard]] const L2Counters& counted() const { return l2_.counters(); }
+
+  static constexpr ByteMask whole_line{0, line_bytes};
+  L2Cache l2_{config()};
+};
+
+TEST_F(OneSet, FetchesTwoSectorsAtATime) {
+  EXPECT_FALSE(l2_.read(near(0), 0b0100));
+  EXPECT_TRUE(l2_.read(near(0), 0b1000));
+  EXPECT_EQ(counted().dram_reads, 2U);
+  EXPECT_FALSE(l2_.read(near(0), 0b0001));
+}
+
+TEST_F(OneSet, EvictsTheLeastRecentlyUsed) {
+  for (unsigned line = 0; line < 16; ++line) l2_.read(near(line), 1);
+  l2_.read(near(0), 1);
+  l2_.read(near(16), 1);
+  EXPECT_TRUE(l2_.read(near(0), 1));
+  EXPECT_FALSE(l2_.read(near(1), 1));
+}
+
+TEST_F(OneSet, AStreamMarkedEvictFirstSparesTheRest) {
+  for (unsigned line = 0; line < 15; ++line) l2_.read(near(line), 1);
+  for (unsigned line = 15; line < 32; ++line) l2_.read({Line{line}, 0, true}, 1);
+  for (unsigned line = 0; line < 15; ++line) EXPECT_TRUE(l2_.read(near(line), 1));
+}
+
+TEST_F(OneSet, AFarReadCrossesOnceUntilTheLineIsWritten) {
+  l2_.read(far(0), all_sectors);
+  EXPECT_EQ(counted().lookups, 8U);
+  EXPECT_TRUE(l2_.read(far(0), all_sectors));
+  EXPECT_TRUE(l2_.read(near(0), all_sectors));
+  EXPECT_EQ(counted().fabric, 4U);
+  l2_.write(near(0), whole_line);
+  EXPECT_FALSE(l2_.read(far(0), all_sectors));
+  EXPECT_EQ(counted().dram_reads, 4U);
+}
+
+TEST_F(OneSet, WritesBackOnlyPastItsLimitOfDirtyLines) {
+  for (unsigned line = 0; line < config().dirty_ways; ++line) l2_.write(near(line), whole_line);
+  EXPECT_EQ(counted().dram_writes, 0U);
+  l2_.write(near(20), whole_line);
+  EXPECT_EQ(counted().dram_writes, 4U);
+  EXPECT_TRUE(l2_.read(near(0), all_sectors));
+  EXPECT_EQ(counted().dram_reads, 0U);
+}
+
+TEST_F(OneSet, APartlyWrittenSectorCostsAReadUnlessItIsCompleted) {
+  l2_.write(near(0), {0, 4});
+  l2_.write(near(1), {0, 4});
+  l2_.write(far(1), {4, 28});
+  for (unsigned line = 2; line < 32; ++line) l2_.read(near(line), all_sectors);
+  EXPECT_EQ(counted().dram_writes, 2U);
+  EXPECT_EQ(counted().dram_reads, 30U * 4 + 1);
+}
+
+TEST_F(OneSet, AnAtomicReadsAndDirtiesItsLineAtHome) {
+  l2_.atomic(far(0), 1);
+  EXPECT_EQ(counted().dram_reads, 2U);
+  EXPECT_EQ(counted().reads + counted().writes, 0U);
+  for (unsigned line = 1; line < 32; ++line) l2_.read(near(line), 1);
+  EXPECT_EQ(counted().dram_writes, 1U);
+}
+
+}  // namespace
+}  // namespace tilecheck::memory

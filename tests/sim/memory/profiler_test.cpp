@@ -1,0 +1,137 @@
+// The whole model, driven by events with no executor.
+#include "sim/memory/profiler.h"
+
+#include <gtest/gtest.h>
+
+#include <functional>
+
+namespace tilecheck::memory {
+namespace {
+
+using events::AccessKind;
+using events::BlockObserver;
+
+constexpr std::uint64_t buffer = std::uint64_t{1} << 48;
+constexpr const char* dram_reads = "dram__bytes_read.sum";
+constexpr const char* l2_reads = "lts__t_sectors_srcunit_tex_op_read.sum";
+
+// A whole line.
+events::Access line_access(std::uint64_t line, std::uint32_t warp = 0,
+                           events::AccessMode mode = {}) {
+  return {.warp = warp,
+          .lanes = events::all_lanes,
+          .mode = mode,
+          .bytes = 4,
+          .base = buffer + line * 128,
+          .stride = 4};
+}
+
+class Launches : public testing::Test {
+ protected:
+  using Kernel = std::function<void(BlockObserver&, std::uint64_t)>;
+
+  double measure(const char* metric, std::uint32_t blocks, const Kernel& kernel) {
+    shape_.grid = {blocks};
+    profiler_->begin_launch(shape_, {});
+    for (std::uint64_t ordinal = 0; ordinal < blocks; ++ordinal) {
+      BlockObserver* const observer = profiler_->begin_block({.ordinal = ordinal});
+      kernel(*observer, ordinal);
+      profiler_->end_block({.ordinal = ordinal}, observer);
+    }
+    profiler_->end_launch();
+    return profiler_->metrics().at(metric);
+  }
+
+  // Every block reads the same lines, twice.
+  static Kernel reading(std::uint64_t lines, events::AccessMode mode = {}) {
+    return [=](BlockObserver& block, std::uint64_t /*ordinal*/) {
+      for (std::uint64_t i = 0; i < 2 * lines; ++i)
+        block.on_access(line_access(i % lines, 0, mode));
+    };
+  }
+
+  void use(CacheControl control) {
+    profiler_ = std::make_unique<Profiler>(devices::load_profile("h100", 8), control);
+    profiler_->on_allocation(buffer, 1 << 30);
+  }
+  void SetUp() override { use(CacheControl::all); }
+
+  events::LaunchShape shape_{.grid = {}, .block = {64}, .cluster = {}};
+  std::unique_ptr<Profiler> profiler_;
+};
+
+TEST_F(Launches, CacheControlDecidesWhatALaunchInherits) {
+  EXPECT_EQ(measure(dram_reads, 1, reading(100)), 12800);
+  EXPECT_EQ(measure(dram_reads, 1, reading(100)), 12800);
+  use(CacheControl::none);
+  EXPECT_EQ(measure(dram_reads, 1, reading(100)), 12800);
+  EXPECT_EQ(measure(dram_reads, 1, reading(100)), 0);
+  EXPECT_EQ(profiler_->metrics().at(l2_reads), 400) << "L1 never outlives a launch";
+}
+
+TEST_F(Launches, AFillStaysInL2AndAnUploadDoesNot) {
+  use(CacheControl::none);
+  profiler_->on_copy_write(buffer, 12800);
+  profiler_->on_upload(buffer, 1280);
+  EXPECT_EQ(measure(dram_reads, 1, reading(100)), 1280);
+}
+
+TEST_F(Launches, L1HasWhatSharedMemoryLeaves) {
+  constexpr std::uint64_t lines = 1024;
+  EXPECT_EQ(measure(l2_reads, 1, reading(lines)), 4 * lines);
+  EXPECT_EQ(measure(l2_reads, 1, reading(lines, {.cache = events::CacheOperator::cg})), 8 * lines);
+  profiler_->set_static_shared_bytes(200'000);
+  EXPECT_EQ(measure(l2_reads, 1, reading(lines)), 8 * lines);
+}
+
+TEST_F(Launches, UpToFourSmsOfAGpcShareARequest) {
+  EXPECT_EQ(measure(l2_reads, 4, reading(10)), 40);
+  EXPECT_EQ(measure(l2_reads, 5, reading(10)), 80);
+}
+
+TEST_F(Launches, BulkRowsGoAroundL1) {
+  const auto kernel = [](BlockObserver& block, std::uint64_t /*ordinal*/) {
+    for (unsigned i = 0; i < 2; ++i) {
+      block.on_bulk_access(
+          {.mode = {}, .base = buffer + 96, .row_bytes = 64, .rows = 10, .row_stride = 1024});
+    }
+  };
+  EXPECT_EQ(measure(l2_reads, 1, kernel), 2 * 10 * 2);
+  EXPECT_EQ(profiler_->metrics().at(dram_reads), 10 * 128);
+  EXPECT_EQ(profiler_->metrics().at("l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum"), 0);
+}
+
+TEST_F(Launches, ABarrierHoldsAReaderUntilTheWriterIsDone) {
+  const auto kernel = [](bool with_barrier) {
+    return [=](BlockObserver& block, std::uint64_t /*ordinal*/) {
+      for (unsigned i = 0; i < 8; ++i) block.on_access(line_access(i, 1, {AccessKind::store}));
+      for (unsigned warp = 0; with_barrier && warp < 2; ++warp) {
+        block.on_barrier_arrival(0, warp, 0, true);
+      }
+      block.on_access(line_access(7));
+    };
+  };
+  EXPECT_EQ(measure(dram_reads, 1, kernel(true)), 0);
+  EXPECT_EQ(measure(dram_reads, 1, kernel(false)), 128) << "warps interleave, whoever ran first";
+}
+
+TEST_F(Launches, AMeetingThatCannotBeKeptDoesNotHangTheReplay) {
+  const auto kernel = [](BlockObserver& block, std::uint64_t /*ordinal*/) {
+    for (unsigned i = 0; i < 2; ++i) block.on_barrier_arrival(0, 0, 0, true);
+    block.on_access(line_access(0));
+  };
+  EXPECT_EQ(measure(dram_reads, 1, kernel), 128);
+}
+
+TEST_F(Launches, EveryBlockOfEveryWaveIsReplayed) {
+  const auto kernel = [](BlockObserver& block, std::uint64_t ordinal) {
+    for (unsigned i = 0; i <= ordinal % 3; ++i) block.on_access(line_access(3 * ordinal + i));
+  };
+  for (const std::uint32_t cluster : {1, 2, 12}) {
+    shape_.cluster = {cluster};
+    EXPECT_EQ(measure(dram_reads, 300, kernel), 600 * 128) << cluster;
+  }
+}
+
+}  // namespace
+}  // namespace tilecheck::memory
