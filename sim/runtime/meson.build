@@ -78,21 +78,49 @@ libcuda = shared_library(
 )
 
 layers = {
-  'cudart': [
-    'cudart/devices.cpp',
-    'cudart/errors.cpp',
-    'cudart/functions.cpp',
-    'cudart/graph_nodes.cpp',
-    'cudart/graphs.cpp',
-    'cudart/memory.cpp',
-    'cudart/registration.cpp',
-    'cudart/streams.cpp',
-    'cudart/transfers.cpp',
-  ],
+  'cudart': {
+    'sources': [
+      'cudart/devices.cpp',
+      'cudart/errors.cpp',
+      'cudart/functions.cpp',
+      'cudart/graph_nodes.cpp',
+      'cudart/graphs.cpp',
+      'cudart/memory.cpp',
+      'cudart/registration.cpp',
+      'cudart/streams.cpp',
+      'cudart/transfers.cpp',
+    ],
+  },
 }
 
-stand_ins = [libcuda]
-foreach name, sources : layers
+# Without these, a program gets the real cuBLAS, which is then named as unsupported.
+if import('fs').exists(cuda_root / 'lib64/libcublas.so.13')
+  product = static_library(
+    'product',
+    'cublas/product.cpp',
+    cpp_args: ['-O3', '-U_GLIBCXX_ASSERTIONS'],
+    dependencies: cuda_headers,
+    include_directories: root_include,
+    pic: true,
+  ).extract_all_objects(recursive: false)
+  foreach name, source : {'cublas': 'cublas/cublas.cpp', 'cublasLt': 'cublas/cublas_lt.cpp'}
+    layers += {name: {'sources': source, 'objects': product}}
+    generated += {
+      name: custom_target(output: name + '_exports.cpp', command: [generate_exports, name, cuda_root]),
+    }
+  endforeach
+endif
+
+keep_ptx = shared_module(
+  'tilecheck_keep_ptx',
+  'keep_ptx/audit.cpp',
+  cpp_args: ['-fno-exceptions', '-U_GLIBCXX_ASSERTIONS'],
+  dependencies: dependency('dl'),
+  kwargs: stand_in,
+)
+
+stand_ins = [libcuda, keep_ptx]
+foreach name, layer : layers
   versions = configure_file(
     input: 'exports.map.in',
     output: name + '.map',
@@ -100,8 +128,9 @@ foreach name, sources : layers
   )
   stand_ins += shared_library(
     name,
-    sources,
+    layer['sources'],
     generated[name],
+    objects: layer.get('objects', []),
     cpp_args: stand_in_arguments,
     dependencies: [cuda_headers, fmt],
     link_with: libcuda,

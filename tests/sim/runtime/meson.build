@@ -15,6 +15,14 @@ recorded = {
   'memory.cu': {},
   'traps.cu': {},
 }
+if toolkit_library['nvrtc'].found()
+  driver = declare_dependency(link_with: libcuda, link_args: '-Wl,--allow-shlib-undefined')
+  recorded += {'driver.cpp': {'dependencies': [host_program, driver, toolkit_library['nvrtc']]}}
+endif
+if toolkit_library['cublas'].found()
+  cublas = [toolkit_library['cublas'], toolkit_library['cublasLt']]
+  recorded += {'gemm.cpp': {'dependencies': [host_program, cublas]}}
+endif
 foreach source, options : recorded
   name = source.split('.')[0]
   program = executable(
