@@ -6,6 +6,8 @@
 
 #include "sim/exec/cluster.h"
 #include "sim/exec/launch.h"
+#include "sim/exec/program.h"
+#include "sim/exec/special_registers.h"
 #include "sim/exec/window.h"
 
 namespace tilecheck::exec {
@@ -98,6 +100,11 @@ Window window_near(const Warp& warp, AddressSpace space, unsigned lane, std::uin
       Window window = shared_memory_of(owner_of(warp, actual, address), generic_base);
       // The block's own memory also answers without its rank.
       if (rank_in(address) == 0) window.start = generic_base + first_shared_offset;
+      if ((address & shared_offset_mask) < first_shared_offset &&
+          warp.block->launch.program.uses_group_scratch) {
+        constexpr std::uint32_t before = first_shared_offset - group_scratch_offset;
+        return {window.start - before, group_scratch_bytes, window.host - before, 0, window.space};
+      }
       return window;
     }
     case AddressSpace::local:
@@ -117,7 +124,7 @@ Target resolve(Warp& warp, const AccessRequest& request, unsigned lane, std::uin
   Target target{window.at(address, lane), window.space, window.in_own_space(address)};
   if (window.space == events::Space::shared) {
     target.owner = &owner_of(warp, space_of(request.space, address), address);
-    target.address = target.owner->shared_start + (address - window.start);
+    target.address = target.owner->rank << shared_rank_shift | (address & shared_offset_mask);
   }
   return target;
 }

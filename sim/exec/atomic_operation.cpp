@@ -68,12 +68,13 @@ std::uint32_t add_f32(std::uint32_t a, std::uint32_t b, std::uint32_t /*replacem
   return std::isnan(sum) ? numerics::f32.nan() : flushed(std::bit_cast<std::uint32_t>(sum));
 }
 
-// In global memory a NaN passes through unchanged, even a signalling one.
-template <bool InGlobalMemory>
-std::uint64_t add_f64(std::uint64_t a, std::uint64_t b, std::uint64_t /*replacement*/) {
-  if (InGlobalMemory && numerics::f64.is_nan(b)) return b;
-  if (InGlobalMemory && numerics::f64.is_nan(a)) return a;
-  return std::bit_cast<std::uint64_t>(std::bit_cast<double>(a) + std::bit_cast<double>(b));
+// Of two NaNs, global memory keeps the operand's payload and shared memory its own.
+template <bool Global>
+std::uint64_t add_f64(std::uint64_t old, std::uint64_t operand, std::uint64_t /*replacement*/) {
+  for (const std::uint64_t bits : {Global ? operand : old, Global ? old : operand}) {
+    if (numerics::f64.is_nan(bits)) return bits | numerics::f64.min_normal() / 2;
+  }
+  return std::bit_cast<std::uint64_t>(std::bit_cast<double>(old) + std::bit_cast<double>(operand));
 }
 
 template <Format Half, AtomicOperation Operation>

@@ -32,11 +32,11 @@ Block::Block(const Launch& launch, Cluster& cluster, std::uint32_t rank)
       rank(rank),
       shared_start(rank << shared_rank_shift | first_shared_offset),
       shared_bytes(shared_bytes_of(launch)),
-      storage_(round_up(shared_bytes + shared_slack, 64) +
+      storage_(first_shared_offset + round_up(shared_bytes + shared_slack, 64) +
                warp_count(launch) *
                    (launch.program.register_bytes + std::uint64_t{launch.stack_bytes} * warp_size)),
       warps_(warp_count(launch)) {
-  shared = storage_.data();
+  shared = storage_.data() + first_shared_offset;
   std::byte* registers = shared + round_up(shared_bytes + shared_slack, 64);
   std::byte* stacks = registers + warps_.size() * launch.program.register_bytes;
   for (std::uint32_t index = 0; index < warps_.size(); ++index) {
@@ -56,6 +56,7 @@ void Block::start(const events::BlockId& block_id, events::BlockObserver* observ
   id = block_id;
   // What the previous block left would make a faulty kernel's result depend on the host's threads.
   if (shared_bytes != 0) std::memset(shared, 0, shared_bytes);
+  if (launch.program.uses_group_scratch) std::memset(storage_.data(), 0, first_shared_offset);
   if (barriers_used_) barriers_ = {};
   barriers_used_ = false;
   mbarriers.clear();

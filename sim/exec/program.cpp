@@ -34,7 +34,7 @@ class ProgramBuilder {
       program_.routine_index[function] = static_cast<std::uint32_t>(program_.routines.size());
       Routine& routine = program_.routines.emplace_back();
       routine.function = function;
-      routine.frame = lay_out_frame(module.functions[function]);
+      routine.frame = lay_out_frame(module, module.functions[function]);
     }
 
     std::vector<Draft> prologue;

@@ -59,6 +59,7 @@ struct Program {
   SharedLayout shared;
   bool stack_grows = false;  // by calls or alloca
   bool uses_heap = false;
+  bool uses_group_scratch = false;
 };
 
 std::unique_ptr<Program> build_program(const Kernel& kernel);

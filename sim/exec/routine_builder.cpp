@@ -84,6 +84,7 @@ SiteId RoutineBuilder::add_site(const ptx::Instruction& instruction) {
 Value RoutineBuilder::special(std::string_view name) {
   const std::optional<std::uint32_t> index = find_special_register(name);
   if (!index) Decoder::unsupported("the register " + std::string(name) + " is not modelled");
+  program.uses_group_scratch |= name == group_scratch_register;
   return values.intern({special_registers()[*index].storage, Origin::special, *index});
 }
 

@@ -75,6 +75,7 @@ constexpr SpecialRegister table[] = {
     // Cooperative groups find the grid's barrier through these two.
     {"%envreg1", by_launch, [](Context c) -> Bits { return c.launch.grid_workspace >> 32; }},
     {"%envreg2", by_launch, [](Context c) -> Bits { return c.launch.grid_workspace; }},
+    {group_scratch_register, by_launch, [](Context) -> Bits { return group_scratch_offset; }},
     {shared_start_register, by_thread, [](Context c) -> Bits { return c.block->shared_start; }},
     {parameters_register, by_launch, [](Context c) { return c.launch.parameter_address; },
      Storage::doubleword},

@@ -32,6 +32,12 @@ struct SpecialRegister {
   Storage storage = Storage::word;
 };
 
+// Cooperative groups of more than a warp meet in a piece of the shared memory that the system
+// keeps.
+inline constexpr std::string_view group_scratch_register = "%reserved_smem_offset_1";
+inline constexpr std::uint32_t group_scratch_offset = 288;
+inline constexpr std::uint32_t group_scratch_bytes = 288;
+
 // Not PTX's, but read in the same way.
 inline constexpr std::string_view shared_start_register = "start of shared memory";
 inline constexpr std::string_view parameters_register = "address of the parameters";

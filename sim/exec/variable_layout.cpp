@@ -37,6 +37,21 @@ std::uint32_t append(std::uint32_t& end, std::uint64_t bytes, std::uint32_t alig
   return static_cast<std::uint32_t>(offset);
 }
 
+// Room for whatever any call passes to a variadic function, whose last parameter has no size.
+std::uint64_t largest_last_argument(const ptx::Module& module) {
+  std::uint64_t bytes = 0;
+  for (const ptx::Function& caller : module.functions) {
+    for_each_operand(caller, [&](const ptx::Operand& list) {
+      if (list.kind != Kind::list || list.elements.empty()) return;
+      const ptx::Operand& last = list.elements.back();
+      if (last.kind == Kind::function_variable) {
+        bytes = std::max(bytes, caller.variables[last.index].bytes);
+      }
+    });
+  }
+  return bytes;
+}
+
 }  // namespace
 
 std::vector<std::uint32_t> reachable_functions(const ptx::Module& module, std::uint32_t kernel) {
@@ -101,7 +116,7 @@ Parameter FrameLayout::add(std::uint64_t variable_bytes, std::uint32_t variable_
   return {offset, bytes - offset};
 }
 
-FrameLayout lay_out_frame(const ptx::Function& function) {
+FrameLayout lay_out_frame(const ptx::Module& module, const ptx::Function& function) {
   FrameLayout frame;
   std::vector<Parameter> places(function.variables.size());
   std::vector<bool> is_launch_parameter(function.variables.size());
@@ -114,7 +129,9 @@ FrameLayout lay_out_frame(const ptx::Function& function) {
     for (std::size_t index = 0; index < places.size(); ++index) {
       const ptx::Variable& variable = function.variables[index];
       if (variable.space != space || is_launch_parameter[index]) continue;
-      places[index] = frame.add(variable.bytes, variable.alignment);
+      const bool is_variadic = space == ptx::Space::param && variable.bytes == 0;
+      places[index] = frame.add(is_variadic ? largest_last_argument(module) : variable.bytes,
+                                variable.alignment);
     }
   };
   place_all(ptx::Space::local);

@@ -38,6 +38,6 @@ std::vector<std::uint32_t> reachable_functions(const ptx::Module& module, std::u
 // Holds the shared variables that these functions name.
 SharedLayout lay_out_shared_memory(const ptx::Module& module,
                                    std::span<const std::uint32_t> functions);
-FrameLayout lay_out_frame(const ptx::Function& function);
+FrameLayout lay_out_frame(const ptx::Module& module, const ptx::Function& function);
 
 }  // namespace tilecheck::exec

@@ -1,6 +1,7 @@
 // Logic, shifts and bit fields. Logic on predicates is in comparison.cpp.
 #include <algorithm>
 #include <bit>
+#include <limits>
 
 #include "sim/exec/instructions/families.h"
 #include "sim/exec/instructions/operation.h"
@@ -163,6 +164,7 @@ struct FindHighest {
 // The position of the |offset|th set bit from `base`, going the way of the offset's sign.
 U32 find_nth_set(U32 mask, U32 base, S32 offset) {
   if (offset == 0) return (ShiftRight<U32>::apply(mask, base) & 1) != 0 ? base : not_found;
+  if (offset == std::numeric_limits<S32>::min()) return 0;  // as on the H100
   const S32 step = offset > 0 ? 1 : -1;
   for (U32 position = base; position < 32; position += step) {
     if (((mask >> position) & 1) == 0) continue;

@@ -82,7 +82,7 @@ S64 primary(const Video& video, S64 a, S64 b) {
     case Operation::compare:
       return (video.holds & (a < b ? if_less : a == b ? if_equal : if_greater)) != 0 ? 1 : 0;
     case Operation::shift_left:
-      return sign_extended(a << (shift & 63), 34);
+      return a << (shift & 63);
     case Operation::shift_right:
       return a >> (shift & 63);
     case Operation::multiply_add:
@@ -93,6 +93,7 @@ S64 primary(const Video& video, S64 a, S64 b) {
 
 S64 saturated(const Video& video, S64 value) {
   const Selector& d = video.d;
+  value = sign_extended(value, 34);  // the manual's intermediate width
   // ptxas: for a byte or a half, what is negative counts as too large.
   if (d.width < 32) return static_cast<S64>(std::min<U64>(value, d.max()));
   // ptxas: only shifts have an upper limit for u32.
@@ -113,9 +114,11 @@ U32 scalar(const Video& video, U32 a, U32 b, U32 c) {
   if (video.secondary == Secondary::none) return bits;
   if (video.secondary == Secondary::add) return bits + c;
 
-  // ptxas: a sum or difference has 32 bits here, and a u32 destination compares with no signs.
-  if (video.operation == Operation::add || video.operation == Operation::subtract)
+  // ptxas: a saturated shift, a sum or a difference is an s32 here, and a u32 destination compares with no signs.
+  const bool is_shift = video.operation == Operation::shift_left || video.operation == Operation::shift_right;
+  if ((is_shift && video.saturates) || video.operation == Operation::add || video.operation == Operation::subtract) {
     value = sign_extended(value, 32);
+  }
   const bool is_less =
       video.d.is_signed ? value < static_cast<S32>(c) : static_cast<U64>(value) < c;
   return is_less == (video.secondary == Secondary::minimum) ? bits : c;
