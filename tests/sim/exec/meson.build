@@ -4,6 +4,7 @@ exec_tests = files(
   'faults_test.cpp',
   'fuse_multiply_add_test.cpp',
   'scheduling_test.cpp',
+  'tensor_test.cpp',
 )
 test(
   'executor',
