@@ -12,10 +12,14 @@ using events::FaultKind;
 struct KindRow {
   Kind kind;
   std::string_view name;
-  FaultKind fault;
+  std::optional<FaultKind> fault{};  // if the executor finds some by itself
 };
 
-constexpr std::array<KindRow, 8> kind_rows{{
+constexpr std::array<KindRow, 12> kind_rows{{
+    {Kind::race, "race"},
+    {Kind::async_hazard, "async-hazard", FaultKind::async_hazard},
+    {Kind::uninitialized, "uninitialized", FaultKind::uninitialized},
+    {Kind::order_dependent, "order-dependent"},
     {Kind::out_of_bounds, "out-of-bounds", FaultKind::out_of_bounds},
     {Kind::misaligned, "misaligned", FaultKind::misaligned},
     {Kind::use_after_free, "use-after-free", FaultKind::use_after_free},
@@ -32,14 +36,21 @@ std::optional<Kind> find_kind(Key key, Key KindRow::* column) {
   return row != kind_rows.end() ? std::optional(row->kind) : std::nullopt;
 }
 
+bool same_lines(const events::Site& a, const events::Site& b) {
+  if (a.lines.empty() && b.lines.empty()) return a.ptx_line == b.ptx_line;
+  return std::ranges::equal(a.lines, b.lines, [](const auto& x, const auto& y) {
+    return x.line == y.line && x.file == y.file;
+  });
+}
+
 bool same_place(const Finding& a, const Finding& b) {
-  if (!a.site.lines.empty() || !b.site.lines.empty()) {
-    return std::ranges::equal(a.site.lines, b.site.lines, [](const auto& x, const auto& y) {
-      return x.line == y.line && x.file == y.file;
-    });
+  if (a.other.has_value() != b.other.has_value()) return false;
+  if (a.other) {
+    return (same_lines(a.site, b.site) && same_lines(a.other->site, b.other->site)) ||
+           (same_lines(a.site, b.other->site) && same_lines(a.other->site, b.site));
   }
-  if (a.site.ptx_line != 0 || b.site.ptx_line != 0) return a.site.ptx_line == b.site.ptx_line;
-  return a.message == b.message;
+  const bool is_host_call = a.site.lines.empty() && a.site.ptx_line == 0;
+  return same_lines(a.site, b.site) && (!is_host_call || a.message == b.message);
 }
 
 }  // namespace
@@ -64,7 +75,7 @@ std::string_view name_of(Severity severity) {
 }
 
 std::optional<Finding> finding_of(const events::Fault& fault, std::string_view kernel) {
-  const std::optional<Kind> kind = find_kind(fault.kind, &KindRow::fault);
+  const std::optional<Kind> kind = find_kind(std::optional(fault.kind), &KindRow::fault);
   if (!kind) return std::nullopt;
   Finding finding{.kind = *kind,
                   .message = fault.message,
@@ -73,6 +84,9 @@ std::optional<Finding> finding_of(const events::Fault& fault, std::string_view k
                   .count = fault.count};
   if (fault.lanes != 0) {
     finding.threads = Threads{.block = fault.block.index, .warp = fault.warp, .lanes = fault.lanes};
+  }
+  if (fault.other_site) {
+    finding.other = Counterpart{.kernel = finding.kernel, .site = *fault.other_site};
   }
   return finding;
 }

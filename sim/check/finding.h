@@ -15,6 +15,10 @@ namespace tilecheck::check {
 
 // Only what is really checked is listed.
 enum class Kind : std::uint8_t {
+  race,
+  async_hazard,
+  uninitialized,
+  order_dependent,
   out_of_bounds,
   misaligned,
   use_after_free,
@@ -39,6 +43,13 @@ struct Threads {
   events::LaneMask lanes = 0;
 };
 
+// The earlier of two accesses, or where an undefined value came from.
+struct Counterpart {
+  std::string kernel{};  // empty for a host call
+  events::Site site{};
+  std::optional<Threads> threads{};
+};
+
 // A finding about a host call, such as a launch or a free, has no site and no threads.
 struct Finding {
   Kind kind = Kind::invalid_launch;
@@ -48,6 +59,7 @@ struct Finding {
   events::Site site{};
   std::optional<Threads> threads{};
   std::uint64_t count = 1;
+  std::optional<Counterpart> other{};
 };
 
 // Empty for FaultKind::unsupported, which says nothing about the kernel.

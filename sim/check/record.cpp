@@ -21,7 +21,8 @@ BOOST_DESCRIBE_STRUCT(LaunchShape, (),
 namespace tilecheck::check {
 
 BOOST_DESCRIBE_STRUCT(Threads, (), (block, warp, lanes))
-BOOST_DESCRIBE_STRUCT(Finding, (), (kind, severity, message, kernel, site, threads, count))
+BOOST_DESCRIBE_STRUCT(Counterpart, (), (kernel, site, threads))
+BOOST_DESCRIBE_STRUCT(Finding, (), (kind, severity, message, kernel, site, threads, count, other))
 BOOST_DESCRIBE_STRUCT(Launch, (),
                       (kernel, shape, stream, warp_instructions, inexact_instructions, metrics))
 BOOST_DESCRIBE_STRUCT(LaunchBegun, (), (kernel))

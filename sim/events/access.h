@@ -17,6 +17,16 @@ enum class Scope : std::uint8_t { block, cluster, device, system };
 enum class CacheOperator : std::uint8_t { none, ca, cg, cs, lu, cv, wb, wt, nc };
 enum class Eviction : std::uint8_t { normal, first, last, unchanged, no_allocate };
 
+// What a thread must wait for before it knows that its access is over.
+enum class Completion : std::uint8_t {
+  immediate,
+  copy_group,       // cp.async
+  bulk_read_group,  // a bulk copy's reading of shared memory, which a wait with .read covers
+  bulk_group,       // the rest of it. A wait for this queue covers the one above, too.
+  matrix_group,     // wgmma
+  mbarrier,         // the phase that is current, at issue, in the event's `barrier`
+};
+
 // What the instruction says about an access.
 struct AccessMode {
   AccessKind kind = AccessKind::load;
@@ -27,10 +37,24 @@ struct AccessMode {
   Eviction l2_eviction = Eviction::normal;
   std::uint16_t l2_prefetch_bytes = 0;
   bool asynchronous = false;
+  Completion completion = Completion::immediate;
+  bool rounds = false;  // a floating-point atomic sum, whose result depends on its order
 
   bool operator==(const AccessMode&) const = default;
 };
 
+// What a store is about to write, for an observer that meets two stores to one place.
+class StoredData {
+ public:
+  [[nodiscard]] virtual bool changes_memory(unsigned lane) const = 0;
+  [[nodiscard]] virtual bool is_same_in(unsigned lane, unsigned other_lane) const = 0;
+
+ protected:
+  ~StoredData() = default;
+};
+
+// Events come when an access is issued, before any byte moves.
+//
 // Shared addresses hold the owning block's rank in its cluster from bit 24 up. Local addresses are
 // offsets in the thread's own stack. Lanes that faulted are left out.
 struct Access {
@@ -45,6 +69,7 @@ struct Access {
   std::uint64_t base = 0;
   std::int64_t stride = 0;
   const std::uint64_t* scattered = nullptr;
+  const StoredData* stored = nullptr;  // for a plain store; it lasts no longer
 
   [[nodiscard]] std::uint64_t address(unsigned lane) const {
     return scattered != nullptr ? scattered[lane]
@@ -62,6 +87,8 @@ struct BulkAccess {
   std::uint32_t row_bytes = 0;
   std::uint32_t rows = 1;
   std::int64_t row_stride = 0;
+  std::uint32_t lane = 0;     // that issued it
+  std::uint32_t barrier = 0;  // the shared address of its mbarrier
 };
 
 }  // namespace tilecheck::events

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "sim/events/launch.h"
@@ -14,6 +15,8 @@ enum class FaultKind : std::uint8_t {
   use_after_free,
   invalid_launch,       // such as a bad tensor map, or Hopper-only code on another target
   invalid_instruction,  // operands that break a rule of the instruction, such as a bad descriptor
+  uninitialized,
+  async_hazard,
   deadlock,
   divergence,
   assertion,  // a failed assert, or trap
@@ -28,7 +31,8 @@ struct Fault {
   BlockId block;
   std::uint32_t warp = 0;
   LaneMask lanes = 0;
-  std::uint64_t count = 1;  // how often it was met
+  std::uint64_t count = 1;           // how often it was met
+  std::optional<Site> other_site{};  // such as where an undefined value came from
 };
 
 }  // namespace tilecheck::events

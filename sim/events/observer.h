@@ -6,6 +6,7 @@
 
 #include "sim/events/access.h"
 #include "sim/events/launch.h"
+#include "sim/events/sync.h"
 
 namespace tilecheck::events {
 
@@ -16,6 +17,7 @@ class BlockObserver {
   virtual ~BlockObserver() = default;
   virtual void on_access(const Access& /*access*/) {}
   virtual void on_bulk_access(const BulkAccess& /*access*/) {}
+  virtual void on_sync(const Sync& /*sync*/) {}
   // A warp has reached one of the block's 16 barriers. `waits` is false for bar.arrive.
   virtual void on_barrier_arrival(SiteId /*site*/, std::uint32_t /*warp*/,
                                   std::uint32_t /*barrier*/, bool /*waits*/) {}
@@ -34,6 +36,8 @@ class LaunchObserver {
   virtual BlockObserver* begin_block(const BlockId& block) = 0;
   virtual void end_block(const BlockId& block, BlockObserver* observer) = 0;
   virtual void end_launch() = 0;
+  // After end_launch: the launch has been undone, and is about to run again.
+  virtual void discard_launch() {}
 };
 
 }  // namespace tilecheck::events

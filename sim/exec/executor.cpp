@@ -4,11 +4,11 @@
 #include <cfenv>
 #include <cstring>
 
-#include "sim/exec/cluster.h"
-#include "sim/exec/device_heap.h"
-#include "sim/exec/grid.h"
-#include "sim/exec/inputs.h"
-#include "sim/exec/program.h"
+#include "sim/exec/decode/program.h"
+#include "sim/exec/schedule/cluster.h"
+#include "sim/exec/schedule/grid.h"
+#include "sim/exec/schedule/inputs.h"
+#include "sim/exec/spaces/device_heap.h"
 
 namespace tilecheck::exec {
 namespace {

@@ -12,8 +12,8 @@
 
 #include "sim/events/fault.h"
 #include "sim/events/observer.h"
-#include "sim/exec/device_memory.h"
 #include "sim/exec/module.h"
+#include "sim/exec/spaces/device_memory.h"
 
 namespace tilecheck::exec {
 
@@ -25,6 +25,9 @@ struct LaunchConfig {
   bool cooperative = false;
   std::uint64_t seed = 0;  // 0 runs blocks and warps in order
   std::uint64_t grid_id = 0;
+  bool one_host_thread = false;
+  bool tracks_undefined = false;
+  std::uint64_t step_limit = 0;        // warp instructions for one cluster; 0 for none
   std::uint32_t stack_bytes = 1024;    // for recursion and alloca, beyond the static frames
   std::uint64_t heap_bytes = 8 << 20;  // for malloc in kernels
 };

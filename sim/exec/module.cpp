@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "sim/exec/address_space.h"
-#include "sim/exec/program.h"
+#include "sim/exec/decode/program.h"
+#include "sim/exec/spaces/address_space.h"
 
 namespace tilecheck::exec {
 namespace {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "sim/exec/device_memory.h"
+#include "sim/exec/spaces/device_memory.h"
 #include "sim/ptx/module.h"
 
 namespace tilecheck::exec {

@@ -72,7 +72,6 @@ libcuda = shared_library(
     '-Wl,--version-script=' + meson.current_source_dir() / 'driver/exports.map',
   ],
   link_depends: 'driver/exports.map',
-  override_options: {'b_lundef': false},
   soversion: 1,
   kwargs: stand_in,
 )

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "sim/exec/instruction_table.h"
+#include "sim/exec/decode/instruction_table.h"
 
 namespace tilecheck::exec {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstddef>
 
 #include "sim/events/access.h"
-#include "sim/exec/decoder.h"
+#include "sim/exec/decode/decoder.h"
 
 namespace tilecheck::exec {
 

@@ -1,10 +1,10 @@
 // Conversions between state spaces, and questions about addresses.
-#include "sim/exec/decoder.h"
-#include "sim/exec/device_memory.h"
+#include "sim/exec/decode/decoder.h"
+#include "sim/exec/decode/routine_builder.h"
+#include "sim/exec/decode/special_registers.h"
 #include "sim/exec/instructions/families.h"
-#include "sim/exec/lanewise.h"
-#include "sim/exec/routine_builder.h"
-#include "sim/exec/special_registers.h"
+#include "sim/exec/ops/lanewise.h"
+#include "sim/exec/spaces/device_memory.h"
 
 namespace tilecheck::exec {
 namespace {

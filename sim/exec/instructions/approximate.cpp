@@ -3,10 +3,10 @@
 
 #include <type_traits>
 
-#include "sim/exec/decoder.h"
+#include "sim/exec/decode/decoder.h"
 #include "sim/exec/instructions/families.h"
 #include "sim/exec/instructions/float_rules.h"
-#include "sim/exec/lanewise.h"
+#include "sim/exec/ops/lanewise.h"
 
 namespace tilecheck::exec {
 namespace {

@@ -1,11 +1,11 @@
 // atom and red. A warp's lanes take effect in ascending order.
 #include <cstring>
 
-#include "sim/exec/access.h"
-#include "sim/exec/atomic_operation.h"
-#include "sim/exec/handler.h"
 #include "sim/exec/instructions/access_mode.h"
 #include "sim/exec/instructions/families.h"
+#include "sim/exec/ops/handler.h"
+#include "sim/exec/spaces/access.h"
+#include "sim/exec/spaces/atomic_operation.h"
 
 namespace tilecheck::exec {
 namespace {

@@ -3,10 +3,10 @@
 
 #include <bit>
 
-#include "sim/exec/cluster.h"
-#include "sim/exec/decoder.h"
-#include "sim/exec/handler.h"
+#include "sim/exec/decode/decoder.h"
 #include "sim/exec/instructions/families.h"
+#include "sim/exec/ops/handler.h"
+#include "sim/exec/schedule/cluster.h"
 
 namespace tilecheck::exec {
 namespace {

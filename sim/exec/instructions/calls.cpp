@@ -7,15 +7,15 @@
 #include <bit>
 #include <cstring>
 
-#include "sim/exec/basic_ops.h"
-#include "sim/exec/block.h"
-#include "sim/exec/faults.h"
-#include "sim/exec/handler.h"
+#include "sim/exec/decode/basic_ops.h"
+#include "sim/exec/decode/routine_builder.h"
 #include "sim/exec/instructions/families.h"
 #include "sim/exec/instructions/system_calls.h"
 #include "sim/exec/instructions/transfer.h"
-#include "sim/exec/launch.h"
-#include "sim/exec/routine_builder.h"
+#include "sim/exec/ops/faults.h"
+#include "sim/exec/ops/handler.h"
+#include "sim/exec/schedule/block.h"
+#include "sim/exec/schedule/launch.h"
 
 namespace tilecheck::exec {
 namespace {

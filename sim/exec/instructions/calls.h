@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "sim/exec/decoder.h"
+#include "sim/exec/decode/decoder.h"
 #include "sim/exec/module.h"
-#include "sim/exec/step.h"
+#include "sim/exec/ops/step.h"
 
 namespace tilecheck::exec {
 

@@ -2,11 +2,11 @@
 #include <algorithm>
 #include <functional>
 
-#include "sim/exec/collective.h"
-#include "sim/exec/decoder.h"
-#include "sim/exec/handler.h"
+#include "sim/exec/decode/decoder.h"
 #include "sim/exec/instructions/families.h"
 #include "sim/exec/instructions/lane_patterns.h"
+#include "sim/exec/ops/handler.h"
+#include "sim/exec/schedule/collective.h"
 
 namespace tilecheck::exec {
 namespace {

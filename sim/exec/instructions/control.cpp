@@ -1,11 +1,11 @@
 // Branches, and the ends of threads and launches.
 #include <fmt/core.h>
 
-#include "sim/exec/basic_ops.h"
-#include "sim/exec/faults.h"
-#include "sim/exec/handler.h"
+#include "sim/exec/decode/basic_ops.h"
+#include "sim/exec/decode/routine_builder.h"
 #include "sim/exec/instructions/families.h"
-#include "sim/exec/routine_builder.h"
+#include "sim/exec/ops/faults.h"
+#include "sim/exec/ops/handler.h"
 
 namespace tilecheck::exec {
 namespace {

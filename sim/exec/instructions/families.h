@@ -1,7 +1,7 @@
 // Each family of instructions is one file, which lists its rows.
 #pragma once
 
-#include "sim/exec/instruction_table.h"
+#include "sim/exec/decode/instruction_table.h"
 
 namespace tilecheck::exec {
 

@@ -3,11 +3,11 @@
 // Every access takes effect at once and in program order, and a launch ends before the next one
 // starts, so fences and dependent launches have nothing to wait for.
 
-#include "sim/exec/access.h"
-#include "sim/exec/handler.h"
 #include "sim/exec/instructions/access_mode.h"
 #include "sim/exec/instructions/families.h"
-#include "sim/exec/window.h"
+#include "sim/exec/ops/handler.h"
+#include "sim/exec/spaces/access.h"
+#include "sim/exec/spaces/window.h"
 
 namespace tilecheck::exec {
 namespace {

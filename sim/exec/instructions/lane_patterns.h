@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "sim/exec/host_isa.h"
+#include "sim/exec/ops/host_isa.h"
 
 namespace tilecheck::exec {
 

@@ -1,11 +1,11 @@
 // ld, ldu and st, in every state space.
 #include <algorithm>
 
+#include "sim/exec/decode/routine_builder.h"
 #include "sim/exec/instructions/access_mode.h"
 #include "sim/exec/instructions/families.h"
 #include "sim/exec/instructions/packing.h"
 #include "sim/exec/instructions/transfer.h"
-#include "sim/exec/routine_builder.h"
 
 namespace tilecheck::exec {
 namespace {

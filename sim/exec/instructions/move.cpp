@@ -1,8 +1,8 @@
 // mov: copies, packing and unpacking, and the clocks.
-#include "sim/exec/cluster.h"
-#include "sim/exec/handler.h"
 #include "sim/exec/instructions/families.h"
 #include "sim/exec/instructions/packing.h"
+#include "sim/exec/ops/handler.h"
+#include "sim/exec/schedule/cluster.h"
 
 namespace tilecheck::exec {
 namespace {

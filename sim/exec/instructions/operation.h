@@ -9,8 +9,8 @@
 #include <type_traits>
 #include <vector>
 
-#include "sim/exec/decoder.h"
-#include "sim/exec/lanewise.h"
+#include "sim/exec/decode/decoder.h"
+#include "sim/exec/ops/lanewise.h"
 
 namespace tilecheck::exec {
 

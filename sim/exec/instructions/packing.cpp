@@ -1,6 +1,6 @@
 #include "sim/exec/instructions/packing.h"
 
-#include "sim/exec/lanewise.h"
+#include "sim/exec/ops/lanewise.h"
 
 namespace tilecheck::exec {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "sim/exec/decoder.h"
+#include "sim/exec/decode/decoder.h"
 
 namespace tilecheck::exec {
 

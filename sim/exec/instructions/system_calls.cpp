@@ -6,13 +6,13 @@
 #include <cstring>
 #include <string>
 
-#include "sim/exec/access.h"
-#include "sim/exec/cluster.h"
-#include "sim/exec/device_heap.h"
-#include "sim/exec/handler.h"
-#include "sim/exec/launch.h"
-#include "sim/exec/printf_format.h"
-#include "sim/exec/routine_builder.h"
+#include "sim/exec/decode/routine_builder.h"
+#include "sim/exec/instructions/printf_format.h"
+#include "sim/exec/ops/handler.h"
+#include "sim/exec/schedule/cluster.h"
+#include "sim/exec/schedule/launch.h"
+#include "sim/exec/spaces/access.h"
+#include "sim/exec/spaces/device_heap.h"
 
 namespace tilecheck::exec {
 namespace {

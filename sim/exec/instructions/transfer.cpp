@@ -2,10 +2,10 @@
 
 #include <cstring>
 
-#include "sim/exec/handler.h"
+#include "sim/exec/decode/routine_builder.h"
 #include "sim/exec/instructions/lane_patterns.h"
-#include "sim/exec/routine_builder.h"
-#include "sim/exec/window.h"
+#include "sim/exec/ops/handler.h"
+#include "sim/exec/spaces/window.h"
 
 namespace tilecheck::exec {
 namespace {

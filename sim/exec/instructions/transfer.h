@@ -3,8 +3,8 @@
 
 #include <span>
 
-#include "sim/exec/access.h"
-#include "sim/exec/decoder.h"
+#include "sim/exec/decode/decoder.h"
+#include "sim/exec/spaces/access.h"
 
 namespace tilecheck::exec {
 

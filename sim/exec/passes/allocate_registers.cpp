@@ -4,9 +4,9 @@
 #include <array>
 #include <limits>
 
-#include "sim/exec/pages.h"
 #include "sim/exec/passes/deferred_writes.h"
 #include "sim/exec/passes/liveness.h"
+#include "sim/exec/spaces/pages.h"
 
 namespace tilecheck::exec {
 namespace {

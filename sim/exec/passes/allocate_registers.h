@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
+#include "sim/exec/decode/program.h"
 #include "sim/exec/passes/flow_graph.h"
-#include "sim/exec/program.h"
 
 namespace tilecheck::exec {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sim/exec/basic_ops.h"
+#include "sim/exec/decode/basic_ops.h"
 
 namespace tilecheck::exec {
 

@@ -6,7 +6,7 @@
 #include <set>
 #include <utility>
 
-#include "sim/exec/basic_ops.h"
+#include "sim/exec/decode/basic_ops.h"
 
 namespace tilecheck::exec {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "sim/exec/draft.h"
+#include "sim/exec/decode/draft.h"
 
 namespace tilecheck::exec {
 

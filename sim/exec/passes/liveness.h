@@ -4,8 +4,8 @@
 #include <boost/dynamic_bitset.hpp>
 #include <vector>
 
+#include "sim/exec/decode/value_table.h"
 #include "sim/exec/passes/flow_graph.h"
-#include "sim/exec/value_table.h"
 
 namespace tilecheck::exec {
 

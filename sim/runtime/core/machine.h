@@ -9,8 +9,8 @@
 #include "sim/check/reporter.h"
 #include "sim/check/settings.h"
 #include "sim/devices/profile.h"
-#include "sim/exec/device_memory.h"
 #include "sim/exec/executor.h"
+#include "sim/exec/spaces/device_memory.h"
 #include "sim/memory/profiler.h"
 
 namespace tilecheck::runtime {

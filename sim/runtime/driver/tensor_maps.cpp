@@ -3,7 +3,7 @@
 #include <array>
 #include <string>
 
-#include "sim/exec/tensor_map.h"
+#include "sim/exec/spaces/tensor_map.h"
 #include "sim/runtime/driver/driver.h"
 
 using namespace tilecheck::runtime;

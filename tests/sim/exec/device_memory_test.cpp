@@ -1,10 +1,10 @@
-#include "sim/exec/device_memory.h"
+#include "sim/exec/spaces/device_memory.h"
 
 #include <gtest/gtest.h>
 
 #include <array>
 
-#include "sim/exec/device_heap.h"
+#include "sim/exec/spaces/device_heap.h"
 
 namespace tilecheck::exec {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "sim/exec/instructions/async/origin.h"
-#include "sim/exec/mbarrier.h"
+#include "sim/exec/schedule/mbarrier.h"
 
 namespace tilecheck::exec {
 

@@ -6,7 +6,7 @@
 #include <span>
 
 #include "sim/exec/instructions/async/reductions.h"
-#include "sim/exec/tensor_box.h"
+#include "sim/exec/spaces/tensor_box.h"
 
 namespace tilecheck::exec {
 

@@ -1,11 +1,11 @@
 // cp.async.bulk and cp.reduce.async.bulk of contiguous bytes, and the groups of all bulk stores.
 #include <fmt/format.h>
 
-#include "sim/exec/handler.h"
 #include "sim/exec/instructions/async/copy_engine.h"
 #include "sim/exec/instructions/async/modifiers.h"
 #include "sim/exec/instructions/families.h"
-#include "sim/exec/launch.h"
+#include "sim/exec/ops/handler.h"
+#include "sim/exec/schedule/launch.h"
 
 namespace tilecheck::exec {
 namespace {

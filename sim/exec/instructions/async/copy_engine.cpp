@@ -5,10 +5,10 @@
 #include <memory>
 #include <vector>
 
-#include "sim/exec/cache_policy.h"
 #include "sim/exec/instructions/async/barrier_handle.h"
 #include "sim/exec/instructions/async/box_rows.h"
-#include "sim/exec/launch.h"
+#include "sim/exec/schedule/launch.h"
+#include "sim/exec/spaces/cache_policy.h"
 
 namespace tilecheck::exec {
 namespace {

@@ -11,7 +11,7 @@
 
 #include "sim/exec/instructions/async/origin.h"
 #include "sim/exec/instructions/async/reductions.h"
-#include "sim/exec/tensor_box.h"
+#include "sim/exec/spaces/tensor_box.h"
 
 namespace tilecheck::exec {
 

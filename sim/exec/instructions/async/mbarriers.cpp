@@ -1,9 +1,9 @@
 // The mbarrier instructions.
-#include "sim/exec/handler.h"
 #include "sim/exec/instructions/async/barrier_handle.h"
 #include "sim/exec/instructions/async/modifiers.h"
 #include "sim/exec/instructions/families.h"
-#include "sim/exec/lanewise.h"
+#include "sim/exec/ops/handler.h"
+#include "sim/exec/ops/lanewise.h"
 
 namespace tilecheck::exec {
 namespace {

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "sim/events/access.h"
-#include "sim/exec/decoder.h"
+#include "sim/exec/decode/decoder.h"
 
 namespace tilecheck::exec {
 

@@ -4,9 +4,9 @@
 #include <string>
 #include <utility>
 
-#include "sim/exec/access.h"
-#include "sim/exec/cluster.h"
-#include "sim/exec/faults.h"
+#include "sim/exec/ops/faults.h"
+#include "sim/exec/schedule/cluster.h"
+#include "sim/exec/spaces/access.h"
 
 namespace tilecheck::exec {
 

@@ -1,10 +1,10 @@
 // st.async and red.async: values from registers go to a block of the cluster, and signal it.
 #include <cstring>
 
-#include "sim/exec/handler.h"
 #include "sim/exec/instructions/async/copy_engine.h"
 #include "sim/exec/instructions/async/modifiers.h"
 #include "sim/exec/instructions/families.h"
+#include "sim/exec/ops/handler.h"
 
 namespace tilecheck::exec {
 namespace {

@@ -3,11 +3,11 @@
 // The executor keeps one copy of memory for all proxies, so a fence changes no value.
 #include <cstring>
 
-#include "sim/exec/handler.h"
 #include "sim/exec/instructions/async/modifiers.h"
 #include "sim/exec/instructions/async/origin.h"
 #include "sim/exec/instructions/families.h"
-#include "sim/exec/tensor_map.h"
+#include "sim/exec/ops/handler.h"
+#include "sim/exec/spaces/tensor_map.h"
 
 namespace tilecheck::exec {
 namespace {

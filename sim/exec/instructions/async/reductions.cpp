@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "sim/exec/decoder.h"
+#include "sim/exec/decode/decoder.h"
 
 namespace tilecheck::exec {
 namespace {

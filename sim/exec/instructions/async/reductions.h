@@ -6,8 +6,8 @@
 #include <cstring>
 #include <optional>
 
-#include "sim/exec/atomic_operation.h"
-#include "sim/exec/tensor_map.h"
+#include "sim/exec/spaces/atomic_operation.h"
+#include "sim/exec/spaces/tensor_map.h"
 
 namespace tilecheck::exec {
 

@@ -1,8 +1,8 @@
 // cp.async.bulk.tensor and cp.reduce.async.bulk.tensor.
-#include "sim/exec/handler.h"
 #include "sim/exec/instructions/async/copy_engine.h"
 #include "sim/exec/instructions/async/modifiers.h"
 #include "sim/exec/instructions/families.h"
+#include "sim/exec/ops/handler.h"
 
 namespace tilecheck::exec {
 namespace {

@@ -3,12 +3,12 @@
 
 #include <cstring>
 
-#include "sim/exec/cache_policy.h"
-#include "sim/exec/handler.h"
 #include "sim/exec/instructions/async/barrier_handle.h"
 #include "sim/exec/instructions/async/modifiers.h"
 #include "sim/exec/instructions/families.h"
-#include "sim/exec/lanewise.h"
+#include "sim/exec/ops/handler.h"
+#include "sim/exec/ops/lanewise.h"
+#include "sim/exec/spaces/cache_policy.h"
 
 namespace tilecheck::exec {
 namespace {

@@ -1,7 +1,7 @@
 // The decode functions that the table of matrix instructions names.
 #pragma once
 
-#include "sim/exec/decoder.h"
+#include "sim/exec/decode/decoder.h"
 
 namespace tilecheck::exec::tensor {
 

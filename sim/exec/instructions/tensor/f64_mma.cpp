@@ -1,8 +1,8 @@
 // mma on f64. A lane holds one element of A and of B where other types have a word.
 #include <cmath>
 
-#include "sim/exec/handler.h"
 #include "sim/exec/instructions/tensor/mma.h"
+#include "sim/exec/ops/handler.h"
 
 namespace tilecheck::exec::tensor {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "sim/exec/faults.h"
+#include "sim/exec/ops/faults.h"
 
 namespace tilecheck::exec::tensor {
 namespace {

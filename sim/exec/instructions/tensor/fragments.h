@@ -6,8 +6,8 @@
 #include <cstring>
 #include <string>
 
-#include "sim/exec/decoder.h"
-#include "sim/exec/step.h"
+#include "sim/exec/decode/decoder.h"
+#include "sim/exec/ops/step.h"
 #include "sim/numerics/dot_product.h"
 
 namespace tilecheck::exec::tensor {

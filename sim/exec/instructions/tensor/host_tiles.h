@@ -1,7 +1,7 @@
 // The tile arithmetic of sim/numerics, compiled for the host's vector unit.
 #pragma once
 
-#include "sim/exec/host_isa.h"
+#include "sim/exec/ops/host_isa.h"
 #include "sim/numerics/tile_product.h"
 
 namespace tilecheck::exec::tensor {

@@ -1,8 +1,8 @@
 #include "sim/exec/instructions/tensor/mma.h"
 
-#include "sim/exec/handler.h"
 #include "sim/exec/instructions/tensor/decode.h"
 #include "sim/exec/instructions/tensor/sparse_product.h"
+#include "sim/exec/ops/handler.h"
 
 namespace tilecheck::exec::tensor {
 namespace {

@@ -1,12 +1,12 @@
 // ldmatrix, stmatrix and movmatrix. Lane 8 * i + row gives the address of that row of matrix i.
 #include <fmt/core.h>
 
-#include "sim/exec/access.h"
-#include "sim/exec/block.h"
-#include "sim/exec/faults.h"
-#include "sim/exec/handler.h"
 #include "sim/exec/instructions/tensor/decode.h"
 #include "sim/exec/instructions/tensor/fragments.h"
+#include "sim/exec/ops/faults.h"
+#include "sim/exec/ops/handler.h"
+#include "sim/exec/schedule/block.h"
+#include "sim/exec/spaces/access.h"
 
 namespace tilecheck::exec::tensor {
 namespace {

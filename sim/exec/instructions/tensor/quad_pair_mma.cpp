@@ -1,7 +1,7 @@
 // mma.m8n8k4 on f16, from Volta. Lanes 4q to 4q + 3 hold rows 0 to 3 of product q, and lanes
 // 4q + 16 to 4q + 19 its rows 4 to 7.
-#include "sim/exec/handler.h"
 #include "sim/exec/instructions/tensor/mma.h"
+#include "sim/exec/ops/handler.h"
 #include "sim/numerics/convert.h"
 
 namespace tilecheck::exec::tensor {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <optional>
 
-#include "sim/exec/block.h"
-#include "sim/exec/faults.h"
+#include "sim/exec/ops/faults.h"
+#include "sim/exec/schedule/block.h"
 
 namespace tilecheck::exec::tensor {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "sim/exec/faults.h"
+#include "sim/exec/ops/faults.h"
 
 namespace tilecheck::exec::tensor {
 namespace {

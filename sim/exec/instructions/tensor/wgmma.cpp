@@ -5,12 +5,12 @@
 
 #include <algorithm>
 
-#include "sim/exec/cluster.h"
-#include "sim/exec/faults.h"
-#include "sim/exec/handler.h"
 #include "sim/exec/instructions/tensor/decode.h"
 #include "sim/exec/instructions/tensor/shared_matrix.h"
 #include "sim/exec/instructions/tensor/sparse_product.h"
+#include "sim/exec/ops/faults.h"
+#include "sim/exec/ops/handler.h"
+#include "sim/exec/schedule/cluster.h"
 
 namespace tilecheck::exec::tensor {
 namespace {

@@ -3,11 +3,11 @@
 
 #include <algorithm>
 
-#include "sim/exec/access.h"
-#include "sim/exec/faults.h"
-#include "sim/exec/handler.h"
 #include "sim/exec/instructions/tensor/decode.h"
 #include "sim/exec/instructions/tensor/wmma_fragment.h"
+#include "sim/exec/ops/faults.h"
+#include "sim/exec/ops/handler.h"
+#include "sim/exec/spaces/access.h"
 
 namespace tilecheck::exec::tensor {
 namespace {

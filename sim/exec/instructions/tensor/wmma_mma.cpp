@@ -2,7 +2,7 @@
 #include "sim/exec/instructions/tensor/decode.h"
 #include "sim/exec/instructions/tensor/mma.h"
 #include "sim/exec/instructions/tensor/wmma_fragment.h"
-#include "sim/exec/lanewise.h"
+#include "sim/exec/ops/lanewise.h"
 #include "sim/numerics/convert.h"
 
 namespace tilecheck::exec::tensor {

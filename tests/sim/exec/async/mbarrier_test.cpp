@@ -1,4 +1,4 @@
-#include "sim/exec/mbarrier.h"
+#include "sim/exec/schedule/mbarrier.h"
 
 #include <gtest/gtest.h>
 

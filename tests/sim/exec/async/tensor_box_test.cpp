@@ -1,4 +1,4 @@
-#include "sim/exec/tensor_box.h"
+#include "sim/exec/spaces/tensor_box.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

@@ -1,11 +1,11 @@
-#include "sim/exec/tensor_map.h"
+#include "sim/exec/spaces/tensor_map.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <cstring>
 
-#include "sim/exec/tensor_box.h"
+#include "sim/exec/spaces/tensor_box.h"
 #include "tests/support/digest.h"
 
 namespace tilecheck::exec {

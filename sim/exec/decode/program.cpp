@@ -1,0 +1,143 @@
+#include "sim/exec/decode/program.h"
+
+#include <algorithm>
+
+#include "sim/exec/decode/routine_builder.h"
+#include "sim/exec/decode/special_registers.h"
+#include "sim/exec/passes/allocate_registers.h"
+#include "sim/exec/passes/deferred_writes.h"
+#include "sim/exec/passes/fuse_multiply_add.h"
+#include "sim/exec/passes/simplify.h"
+#include "sim/exec/passes/simplify_approximations.h"
+#include "sim/exec/spaces/pages.h"
+
+namespace tilecheck::exec {
+namespace {
+
+// The rewrites that ptxas makes and that change a result.
+ptx::Function lowered_syntax(const ptx::Module& module, const ptx::Function& function) {
+  return module.is_debug ? function : fuse_multiply_add(simplify_approximations(function));
+}
+
+// Decodes each routine, simplifies it, gives its values their slots, and lays out the ops.
+class ProgramBuilder {
+ public:
+  ProgramBuilder(const Kernel& kernel, Program& program) : kernel_(kernel), program_(program) {}
+
+  void build() {
+    const ptx::Module& module = kernel_.module().syntax();
+    const std::vector<std::uint32_t> functions = reachable_functions(module, kernel_.function());
+    program_.shared = lay_out_shared_memory(module, functions);
+    program_.register_bytes = first_free_slot;
+    program_.routine_index.resize(module.functions.size());
+    for (const std::uint32_t function : functions) {
+      program_.routine_index[function] = static_cast<std::uint32_t>(program_.routines.size());
+      Routine& routine = program_.routines.emplace_back();
+      routine.function = function;
+      routine.frame = lay_out_frame(module, module.functions[function]);
+    }
+
+    std::vector<Draft> prologue;
+    std::vector<FlowGraph> graphs;
+    for (Routine& routine : program_.routines) graphs.push_back(compile(routine, prologue));
+    for (const Draft& draft : prologue) program_.prologue.push_back(assemble(draft));
+
+    // Ops point to each other, so the vector must not move.
+    std::size_t op_count = 0;
+    for (const FlowGraph& graph : graphs) {
+      for (const BasicBlock& block : graph) op_count += block.drafts.size();
+    }
+    program_.ops.reserve(op_count);
+    for (std::size_t i = 0; i < graphs.size(); ++i) program_.routines[i].entry = lay_out(graphs[i]);
+  }
+
+ private:
+  FlowGraph compile(Routine& routine, std::vector<Draft>& prologue) {
+    const ptx::Module& module = kernel_.module().syntax();
+    const ptx::Function body = lowered_syntax(module, module.functions[routine.function]);
+    FlowGraph graph =
+        build_flow_graph(RoutineBuilder(kernel_, program_, routine, body, values_).decode());
+    simplify(graph, values_, prologue);
+    settle_deferred_writes(graph, values_);
+    slots_.resize(values_.size());
+    allocate_registers(graph, values_, program_, routine, slots_);
+    for (BasicBlock& block : graph) {
+      std::erase_if(block.drafts, [&](const Draft& draft) {
+        return draft.kind == Draft::Kind::copy &&
+               slot_of(draft.written()[0]) == slot_of(draft.read()[0]);
+      });
+    }
+    return graph;
+  }
+
+  const Op* lay_out(const FlowGraph& graph) {
+    std::vector<const Op*> starts;
+    const Op* next = program_.ops.data() + program_.ops.size();
+    for (const BasicBlock& block : graph)
+      starts.push_back(std::exchange(next, next + block.drafts.size()));
+    for (const BasicBlock& block : graph) {
+      for (const Draft& draft : block.drafts) program_.ops.push_back(assemble(draft));
+      Op& last = program_.ops.back();
+      last.cost = std::max(block.instructions, 1);
+      std::vector<const Op*>& targets = program_.infos.back().targets;
+      for (const std::uint32_t target : block.drafts.back().labels)
+        targets.push_back(starts[target]);
+      if (!targets.empty()) last.immediate = targets.front() - &last;
+    }
+    return starts.front();
+  }
+
+  Op assemble(const Draft& draft) {
+    OpInfo& info = program_.infos.emplace_back();
+    info.writes = draft.writes;
+    info.details = draft.details;
+    for (const Value value : draft.operands) {
+      info.slots.push_back(slot_of(value));
+      info.storage.push_back(values_[value].storage);
+    }
+    Op op{.run = draft.run, .immediate = draft.immediate, .info = &info, .site = draft.site};
+    std::copy_n(info.slots.begin(), std::min(info.slots.size(), op.slots.size()), op.slots.begin());
+    if (draft.guard) {
+      op.guard = slot_of(*draft.guard);
+      op.guard_flip = draft.guard_negated ? all_lanes : 0;
+    }
+    return op;
+  }
+
+  // Variables have theirs already. The others get one when an op first names them.
+  Slot slot_of(Value value) {
+    std::optional<Slot>& slot = slots_[value.id];
+    if (!slot) slot = place(values_[value]);
+    return *slot;
+  }
+
+  Slot place(const ValueInfo& value) {
+    if (value.origin == Origin::frame) return frame_slot;
+    const auto bytes = static_cast<std::uint32_t>(round_up(bytes_of(value.storage), 64));
+    if (value.is_launch_constant()) {
+      const Slot slot = -static_cast<Slot>(program_.constant_bytes += bytes);
+      if (value.origin != Origin::hoisted) program_.launch_inputs.push_back({slot, value});
+      return slot;
+    }
+    const auto slot =
+        static_cast<Slot>(std::exchange(program_.register_bytes, program_.register_bytes + bytes));
+    const bool by_block = special_registers()[value.bits].varies == Varies::by_block;
+    (by_block ? program_.block_inputs : program_.thread_inputs).push_back({slot, value});
+    return slot;
+  }
+
+  const Kernel& kernel_;
+  Program& program_;
+  ValueTable values_;
+  SlotMap slots_;
+};
+
+}  // namespace
+
+std::unique_ptr<Program> build_program(const Kernel& kernel) {
+  auto program = std::make_unique<Program>();
+  ProgramBuilder(kernel, *program).build();
+  return program;
+}
+
+}  // namespace tilecheck::exec

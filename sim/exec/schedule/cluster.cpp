@@ -1,0 +1,138 @@
+#include "sim/exec/schedule/cluster.h"
+
+#include <bit>
+
+#include "sim/exec/schedule/deadlock.h"
+#include "sim/exec/schedule/launch.h"
+
+namespace tilecheck::exec {
+namespace {
+
+// In warp instructions. Long rounds let most blocks finish while their state is in the host's
+// cache, and then lend that state to the next.
+constexpr std::uint64_t round_length = 1 << 20;
+constexpr std::int32_t longest_turn = 4096;
+constexpr std::int32_t shortest_turn = 32;
+// Enough for a short critical section, so that a lock passes through many warps in one round.
+constexpr std::int32_t commit_turn = 200;
+
+}  // namespace
+
+Cluster::Cluster(const Launch& launch) : launch_(launch) {
+  for (std::uint32_t rank = 0; rank < launch.shape().cluster.count(); ++rank) {
+    blocks_.push_back(std::make_unique<Block>(launch, *this, rank));
+  }
+  list_warps();
+}
+
+void Cluster::list_warps() {
+  warps_.clear();
+  for (const auto& block : blocks_) {
+    for (Warp& warp : block->warps()) warps_.push_back(&warp);
+  }
+}
+
+void Cluster::start(std::uint64_t ordinal, std::span<events::BlockObserver* const> observers,
+                    ClusterOutput& output) {
+  output_ = &output;
+  for (const auto& block : blocks_) {
+    block->start(launch_.block_id(ordinal, block->rank),
+                 observers.empty() ? nullptr : observers[block->rank]);
+  }
+  random_ = ScheduleRandom(ScheduleRandom(launch_.config.seed).next() + ordinal);
+  async.reset(random_.next(), 2 * static_cast<std::uint32_t>(warps_.size()) + 2);
+  if (launch_.config.seed != 0) {
+    list_warps();
+    random_.shuffle(std::span(warps_));
+  }
+  instructions_ = clock_reads_ = 0;
+  live_lanes_ = size() * static_cast<std::uint32_t>(launch_.shape().block.count());
+  arrived_lanes_ = 0;
+  futile_waits.clear();
+  must_commit_ = false;
+}
+
+template <class Work>
+void Cluster::catching_traps(Work work) {
+  const std::uint64_t before = instructions_;
+  try {
+    work();
+    if (live_lanes_ == 0 && !async.idle()) async.finish_all();
+  } catch (const Trapped& trapped) {
+    output_->trap = trapped.cause;
+  }
+  output_->warp_instructions += instructions_ - before;
+}
+
+void Cluster::run_round() {
+  catching_traps([this] {
+    const std::uint64_t end = instructions_ + round_length;
+    while (live_lanes_ != 0 && !must_commit_ && instructions_ < end) {
+      if (give_each_warp_a_turn()) continue;
+      // Asynchronous work releases only warps that poll, and those still take turns.
+      report_deadlock(*this);
+    }
+  });
+}
+
+bool Cluster::give_each_warp_a_turn() {
+  bool any_ran = false;
+  for (Warp* warp : warps_) {
+    if (warp->state() != Warp::State::ready) continue;
+    any_ran = true;
+    take_turn(*warp, launch_.config.seed == 0 ? longest_turn : shortest_turn << random_.below(8));
+    async.tick();
+  }
+  return any_ran;
+}
+
+void Cluster::take_turn(Warp& warp, std::int32_t instructions) {
+  const std::int32_t ran = warp.take_turn(instructions);
+  instructions_ += static_cast<std::uint64_t>(ran);
+  must_commit_ |= warp.state() == Warp::State::awaiting_commit;
+  if (futile_waits.hangs_after_turn(number_of(warp), ran, async.idle() && !must_commit_)) {
+    report_deadlock(*this);
+  }
+}
+
+void Cluster::commit() {
+  if (!std::exchange(must_commit_, false) || finished()) return;
+  catching_traps([this] {
+    for (Warp* warp : warps_) {
+      if (warp->state() != Warp::State::awaiting_commit) continue;
+      warp->committing = true;
+      take_turn(*warp, commit_turn);
+      warp->committing = false;
+    }
+  });
+}
+
+std::uint64_t Cluster::read_clock() {
+  return launch_.start_time + instructions_ + ++clock_reads_ * cycles_per_clock_read;
+}
+
+void Cluster::arrive(Warp& warp, LaneMask lanes) {
+  arrived_lanes_ += std::popcount(lanes & ~warp.cluster_arrived);
+  warp.cluster_arrived |= lanes;
+  warp.cluster_wait_due |= lanes;
+  release_barrier_if_complete();
+}
+
+void Cluster::on_exit(Warp& warp, LaneMask lanes) {
+  live_lanes_ -= lanes == all_lanes ? warp_size : std::popcount(lanes);
+  if (arrived_lanes_ == 0) return;
+  arrived_lanes_ -= std::popcount(lanes & warp.cluster_arrived);
+  warp.cluster_arrived &= ~lanes;
+  release_barrier_if_complete();
+}
+
+void Cluster::release_barrier_if_complete() {
+  if (arrived_lanes_ != live_lanes_) return;
+  arrived_lanes_ = 0;
+  for (Warp* warp : warps_) {
+    warp->cluster_arrived = 0;
+    warp->release(Wait::cluster_barrier);
+  }
+}
+
+}  // namespace tilecheck::exec
