@@ -18,6 +18,8 @@ class BlockObserver {
   virtual void on_access(const Access& /*access*/) {}
   virtual void on_bulk_access(const BulkAccess& /*access*/) {}
   virtual void on_sync(const Sync& /*sync*/) {}
+  // Lanes of a warp have entered one of the kernel's stretches; see code.h. Only when profiling.
+  virtual void on_stretch(std::uint32_t /*warp*/, std::uint32_t /*stretch*/) {}
   // A warp has reached one of the block's 16 barriers. `waits` is false for bar.arrive.
   virtual void on_barrier_arrival(SiteId /*site*/, std::uint32_t /*warp*/,
                                   std::uint32_t /*barrier*/, bool /*waits*/) {}
