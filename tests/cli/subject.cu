@@ -46,7 +46,7 @@ void perform(const std::string& action, int* table, int* out) {
   if (action == "misaligned") read_wide<<<1, 1>>>(reinterpret_cast<char*>(table) + 1, out);
   if (action == "empty-grid") gather<<<0, 64>>>(table, out, 0);
   if (action == "greet") greet<<<1, 1>>>();
-  if (action == "clear") tilecheck::clear_findings();
+  if (action == "clear") tilecheck::control::clear_findings();
   if (action == "crash") std::abort();
   if (action == "fail") std::exit(5);
   if (action.starts_with("ptx:")) launch_ptx(action.substr(4));

@@ -27,7 +27,7 @@ class Simulator {
 
   exec::LaunchResult run(const std::string& body, const std::string& declarations = "") {
     exec::Module module(
-        ptx::parse(".version 9.0\n.target sm_90a\n.address_size 64\n" + declarations + R"(
+        ptx::parse(".version 9.0\n.target " + target + "\n.address_size 64\n" + declarations + R"(
       .visible .entry kernel(.param .u64 data) {
         .reg .pred %p<8>;
         .reg .b32 %r<16>, %t;
@@ -49,6 +49,7 @@ class Simulator {
     return {first, first + word_count_};
   }
 
+  std::string target = "sm_90a";
   exec::DeviceMemory memory;
   exec::LaunchConfig config;
   events::LaunchObserver* observer = nullptr;
