@@ -17,7 +17,8 @@ project(
 )
 
 # The simulator rounds where the PTX says so, never where the host compiler would like to.
-add_project_arguments('-ffp-contract=off', '-fno-math-errno', language: 'cpp')
+rounding_arguments = ['-ffp-contract=off', '-fno-math-errno']
+add_project_arguments(rounding_arguments, language: 'cpp')
 
 root_include = include_directories('.')
 boost_headers = dependency('boost', version: '>=1.81', include_type: 'system')
@@ -25,6 +26,7 @@ fmt = dependency('fmt')
 python = find_program('python3')
 threads = dependency('threads')
 gtest = [dependency('gtest', main: true), dependency('gmock')]
+rapidcheck = meson.get_compiler('cpp').find_library('rapidcheck')
 
 # nvcc is asked where its toolkit is, because the one on PATH may be a link or a wrapper.
 nvcc_steps = run_command('nvcc', '--dryrun', '-E', '-x', 'cu', '/dev/null', check: true).stderr()
@@ -42,6 +44,7 @@ add_project_link_arguments(
   language: 'cuda',
 )
 
+subdir('scripts/profiles')
 subdir('layouts')
 subdir('sim')
 subdir('kernels')

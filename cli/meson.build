@@ -67,7 +67,7 @@ cli_library = static_library(
   'text.cpp',
   'text_report.cpp',
   cpp_args: cli_arguments,
-  dependencies: cli_dependencies,
+  dependencies: [plain_code, cli_dependencies],
 )
 cli = declare_dependency(link_with: cli_library, dependencies: cli_dependencies)
 
@@ -75,7 +75,7 @@ tilecheck = executable(
   'tilecheck',
   'main.cpp',
   cpp_args: cli_arguments,
-  dependencies: cli,
+  dependencies: [plain_code, cli],
   link_depends: [redirect, stand_ins],
   install: true,
 )

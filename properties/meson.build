@@ -1,5 +1,3 @@
-rapidcheck = meson.get_compiler('cpp').find_library('rapidcheck')
-
 properties = declare_dependency(
   include_directories: root_include,
   dependencies: tilecheck_control,
@@ -8,7 +6,7 @@ properties = declare_dependency(
     'device_buffer.cpp',
     'run_checked.cpp',
     include_directories: root_include,
-    dependencies: [cuda_headers, tilecheck_control],
+    dependencies: [plain_code, cuda_headers, tilecheck_control],
   ),
 )
 
@@ -18,21 +16,17 @@ moe_cases = declare_dependency(
     'moe_cases',
     'moe_reduce_fused/case.cpp',
     'moe_reduce_fused/tensors.cpp',
-    dependencies: [kernels, properties, rapidcheck],
-    cpp_args: '-O0',
+    dependencies: [test_code, kernels, properties],
   ),
 )
 
-# RapidCheck's templates are slow to optimise, and the time that these
-# tests take goes into the kernel and its reference.
 moe_properties = executable(
   'moe_reduce_fused_properties',
   'moe_reduce_fused/arguments_test.cpp',
   'moe_reduce_fused/reference_test.cpp',
   'moe_reduce_fused/results_test.cpp',
-  dependencies: [moe_cases, gtest],
+  dependencies: [test_code, moe_cases],
   link_language: 'cuda',
-  cpp_args: '-O0',
 )
 test(
   'moe_reduce_fused',

@@ -9,7 +9,7 @@ sim_check = declare_dependency(
     'report.cpp',
     'reporter.cpp',
     'settings.cpp',
-    dependencies: [sim_events, boost_json, fmt],
+    dependencies: [plain_code, sim_events, boost_json],
     pic: true,
   ),
 )

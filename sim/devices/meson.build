@@ -18,7 +18,7 @@ sim_devices = declare_dependency(
     'profile.cpp',
     'table_reader.cpp',
     include_directories: root_include,
-    dependencies: [fmt, dependency('tomlplusplus', include_type: 'system')],
+    dependencies: [plain_code, dependency('tomlplusplus', include_type: 'system')],
     pic: true,
   ),
 )

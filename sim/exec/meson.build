@@ -1,5 +1,3 @@
-# Handlers are loops over lanes that the compiler must vectorise.
-exec_arguments = ['-O3', '-fno-trapping-math', '-U_GLIBCXX_ASSERTIONS']
 exec_dependencies = [sim_devices, sim_events, sim_numerics, sim_ptx, boost_headers, fmt, threads]
 
 exec_sources = files(
@@ -80,8 +78,7 @@ sim_exec = declare_dependency(
       'exec',
       exec_sources,
       instruction_sources,
-      cpp_args: exec_arguments,
-      dependencies: exec_dependencies,
+      dependencies: [hot_code, exec_dependencies],
       gnu_symbol_visibility: 'hidden',
       pic: true,
     ),

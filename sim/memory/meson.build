@@ -12,8 +12,8 @@ sim_memory = declare_dependency(
     'profiler.cpp',
     'replay.cpp',
     'resident_block.cpp',
-    cpp_args: ['-U_GLIBCXX_ASSERTIONS', '-fvisibility=hidden'],
-    dependencies: [sim_devices, sim_stream],
+    dependencies: [hot_code, sim_devices, sim_stream],
+    gnu_symbol_visibility: 'hidden',
     pic: true,
   ),
 )

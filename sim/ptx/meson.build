@@ -18,7 +18,7 @@ sim_ptx = declare_dependency(
     'ptx',
     sim_ptx_image_sources + sim_ptx_text_sources,
     include_directories: root_include,
-    dependencies: [fmt, dependency('liblz4'), dependency('libzstd')],
+    dependencies: [plain_code, dependency('liblz4'), dependency('libzstd')],
     pic: true,
   ),
 )

@@ -13,8 +13,8 @@ stand_in = {
 }
 # The device outlives dlclose, and the stand-ins call their own definitions.
 stand_in_link_arguments = ['-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions']
-# Deprecated calls are defined here like any other, and none of this code is hot.
-stand_in_arguments = ['-Wno-deprecated-declarations', '-O1']
+# Deprecated calls are defined here like any other.
+stand_in_arguments = ['-Wno-deprecated-declarations']
 
 generate_exports = [find_program('generate_exports.py'), '--exports', '@OUTPUT0@']
 generated = {}
@@ -66,7 +66,7 @@ libcuda = shared_library(
   'driver/transfers.cpp',
   generated['cuda'],
   cpp_args: [stand_in_arguments, '-DTILECHECK_PTXAS="@0@"'.format(cuda_root / 'bin/ptxas')],
-  dependencies: [cuda_headers, tilecheck_control, sim_check, sim_exec, sim_memory],
+  dependencies: [plain_code, cuda_headers, tilecheck_control, sim_check, sim_exec, sim_memory],
   link_args: [
     stand_in_link_arguments,
     '-Wl,--version-script=' + meson.current_source_dir() / 'driver/exports.map',
@@ -97,8 +97,7 @@ if import('fs').exists(cuda_root / 'lib64/libcublas.so.13')
   product = static_library(
     'product',
     'cublas/product.cpp',
-    cpp_args: ['-O3', '-U_GLIBCXX_ASSERTIONS'],
-    dependencies: cuda_headers,
+    dependencies: [hot_code, cuda_headers],
     include_directories: root_include,
     pic: true,
   ).extract_all_objects(recursive: false)
@@ -131,7 +130,7 @@ foreach name, layer : layers
     generated[name],
     objects: layer.get('objects', []),
     cpp_args: stand_in_arguments,
-    dependencies: [cuda_headers, fmt],
+    dependencies: [plain_code, cuda_headers],
     link_with: libcuda,
     link_args: [stand_in_link_arguments, '-Wl,--version-script=' + versions.full_path()],
     link_depends: versions,

@@ -4,8 +4,7 @@ sim_stream = declare_dependency(
     'stream',
     'block_recorder.cpp',
     'launch_recorder.cpp',
-    cpp_args: '-U_GLIBCXX_ASSERTIONS',
-    dependencies: sim_events,
+    dependencies: [hot_code, sim_events],
     pic: true,
   ),
 )

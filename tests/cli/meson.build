@@ -1,6 +1,6 @@
 test(
   'cli reports',
-  executable('cli_tests', 'report_test.cpp', dependencies: [cli, gtest]),
+  executable('cli_tests', 'report_test.cpp', dependencies: [test_code, cli]),
   protocol: 'gtest',
 )
 

@@ -2,8 +2,7 @@ layout_laws = executable(
   'layout_laws',
   'algebra_test.cpp',
   'tiles_test.cpp',
-  cpp_args: '-O0',
-  dependencies: [layouts, rapidcheck, gtest],
+  dependencies: [test_code, layouts],
 )
 test('layout laws', layout_laws, protocol: 'gtest', timeout: 120)
 
@@ -12,7 +11,7 @@ bank_conflicts = executable('bank_conflicts', 'bank_conflicts.cu', dependencies:
 
 foreach group : ['Command', 'Annotations']
   test(
-    'layouts: ' + group,
+    'layouts ' + group.to_lower(),
     python,
     args: [files('layouts_test.py'), meson.project_build_root(), group],
     depends: [tilecheck, bank_conflicts],

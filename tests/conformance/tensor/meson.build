@@ -2,8 +2,7 @@ tensor_conformance = executable(
   'tensor_conformance',
   files('form.cpp', 'main.cpp', 'warp_forms.cpp', 'warpgroup_forms.cpp'),
   matrix_values,
-  include_directories: root_include,
-  dependencies: [cuda_headers, fmt],
+  dependencies: [plain_code, cuda_headers],
   link_args: ['-L' + cuda_root / 'lib64', '-l:libcudart.so.13'],
   build_rpath: cuda_root / 'lib64',
 )

@@ -1,5 +1,5 @@
 test(
   'check',
-  executable('check_tests', 'check_test.cpp', dependencies: [sim_check, gtest]),
+  executable('check_tests', 'check_test.cpp', dependencies: [test_code, sim_check]),
   protocol: 'gtest',
 )

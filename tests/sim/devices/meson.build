@@ -4,7 +4,7 @@ test(
     'devices_tests',
     'devices_test.cpp',
     cpp_args: '-DH100_PROFILE="@0@"'.format(meson.project_source_root() / 'sim/devices/h100.toml'),
-    dependencies: [sim_devices, gtest],
+    dependencies: [test_code, sim_devices],
   ),
   protocol: 'gtest',
 )

@@ -8,7 +8,7 @@ exec_tests = files(
 )
 test(
   'executor',
-  executable('exec_tests', exec_tests, override_options: ['optimization=0'], dependencies: [gtest, sim_exec]),
+  executable('exec_tests', exec_tests, dependencies: [test_code, sim_exec]),
   protocol: 'gtest',
 )
 

@@ -19,8 +19,7 @@ test(
     'tensor_numerics_tests',
     files('dot_product_test.cpp', 'tile_product_test.cpp'),
     matrix_values,
-    cpp_args: exec_arguments,
-    dependencies: [sim_numerics, gtest],
+    dependencies: [hot_code, sim_numerics, gtest],
   ),
   protocol: 'gtest',
 )

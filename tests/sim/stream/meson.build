@@ -1,5 +1,5 @@
 test(
   'stream',
-  executable('stream_tests', 'stream_test.cpp', dependencies: [sim_stream, gtest]),
+  executable('stream_tests', 'stream_test.cpp', dependencies: [test_code, sim_stream]),
   protocol: 'gtest',
 )

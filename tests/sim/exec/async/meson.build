@@ -3,8 +3,7 @@ test(
   executable(
     'async_tests',
     files('mbarrier_test.cpp', 'tensor_box_test.cpp', 'tensor_map_test.cpp'),
-    include_directories: root_include,
-    dependencies: [gtest, sim_exec],
+    dependencies: [test_code, sim_exec],
   ),
   protocol: 'gtest',
 )
