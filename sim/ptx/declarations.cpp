@@ -91,7 +91,7 @@ Specifiers parse_specifiers(Lexer& lexer) {
   const bool is_predicate =
       *type == Type::pred && !specifiers.space && specifiers.vector_length == 1;
   if (bits_of(*type) < 8 && !is_predicate) {
-    lexer.fail(type_name, "this cannot have the type " + quoted(type_name.text));
+    lexer.fail(type_name, "this cannot have the type " + in_quotes(type_name.text));
   }
   specifiers.type = *type;
   specifiers.alignment =
@@ -128,7 +128,7 @@ std::uint64_t size_of(const Lexer& lexer, const Token& name, Type type,
   std::uint64_t bytes = bits_of(type) / 8;
   for (const std::uint64_t extent : extents) {
     if (extent > limits::variable_bytes / bytes) {
-      lexer.fail(name, fmt::format("{} is over the limit of {} bytes", quoted(name.text),
+      lexer.fail(name, fmt::format("{} is over the limit of {} bytes", in_quotes(name.text),
                                    limits::variable_bytes));
     }
     bytes *= std::max<std::uint64_t>(extent, 1);

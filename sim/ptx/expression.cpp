@@ -63,7 +63,7 @@ Constant parse_literal(Lexer& lexer) {
   const Token token = lexer.next();
   if (const auto integer = integer_literal(token.text)) return *integer;
   if (const auto real = float_literal(token.text)) return *real;
-  lexer.fail(token, quoted(token.text) + " is not a number that fits in 64 bits");
+  lexer.fail(token, in_quotes(token.text) + " is not a number that fits in 64 bits");
 }
 
 Constant require_integer(const Lexer& lexer, const Token& where, Constant constant) {
@@ -170,7 +170,7 @@ Constant fold(const Lexer& lexer, const Token& operation, Constant a, Constant b
   } else if (!a.is_integer() && !b.is_integer()) {
     result = fold_floats(operation.text, a.as_double(), b.as_double());
   }
-  if (!result) lexer.fail(operation, "wrong types of operand for " + quoted(operation.text));
+  if (!result) lexer.fail(operation, "wrong types of operand for " + in_quotes(operation.text));
   return *result;
 }
 

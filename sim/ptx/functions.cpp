@@ -176,7 +176,7 @@ void parse_function(Context& context, SourceLines& lines) {
   const std::uint32_t index = parse_signature(context);
   if (lexer.accept("{")) {
     if (context.module.functions[index].is_defined) {
-      lexer.fail(first, quoted(context.function.name) + " is defined twice");
+      lexer.fail(first, in_quotes(context.function.name) + " is defined twice");
     }
     context.function.is_defined = true;
     lines.start_function();

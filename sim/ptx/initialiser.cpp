@@ -35,7 +35,7 @@ class InitialiserParser {
     for (; !lexer_.accept("}"); ++count) {
       if (count > 0 && !lexer_.accept(",")) lexer_.fail_expecting("',' or '}'");
       if ((count > 0 && count == extents[0]) || (count + 1) * stride > limits::variable_bytes) {
-        lexer_.fail(lexer_.peek(), "too many initial values for " + quoted(variable_.name));
+        lexer_.fail(lexer_.peek(), "too many initial values for " + in_quotes(variable_.name));
       }
       parse(extents.subspan(1));
     }
@@ -92,7 +92,7 @@ class InitialiserParser {
     const Symbol* symbol = context_.scopes.find(name.text);
     if (symbol == nullptr || (symbol->kind != Operand::Kind::module_variable &&
                               symbol->kind != Operand::Kind::function)) {
-      lexer_.fail(name, quoted(name.text) + " is not a module's variable or function");
+      lexer_.fail(name, in_quotes(name.text) + " is not a module's variable or function");
     }
     if (relocation.is_generic) lexer_.expect(")");
     relocation.target.kind = symbol->kind;

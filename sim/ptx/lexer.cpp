@@ -26,7 +26,7 @@ bool is_in_word(char c) { return word_characters[static_cast<unsigned char>(c)];
 
 }  // namespace
 
-std::string quoted(std::string_view text) {
+std::string in_quotes(std::string_view text) {
   constexpr std::size_t longest = 120;
   std::string result = "'";
   for (const char c : text.substr(0, longest)) {
@@ -64,7 +64,7 @@ Token Lexer::next() {
 }
 
 void Lexer::expect(std::string_view text) {
-  if (!accept(text)) fail_expecting(quoted(text));
+  if (!accept(text)) fail_expecting(in_quotes(text));
 }
 
 Token Lexer::expect(Token::Kind kind, std::string_view what) {
@@ -75,7 +75,7 @@ Token Lexer::expect(Token::Kind kind, std::string_view what) {
 void Lexer::skip_group(std::string_view open, std::string_view close) {
   expect(open);
   for (std::size_t depth = 1; depth > 0; next()) {
-    if (at(Token::Kind::end)) fail_expecting(quoted(close));
+    if (at(Token::Kind::end)) fail_expecting(in_quotes(close));
     if (at(open)) ++depth;
     if (at(close)) --depth;
   }
@@ -93,8 +93,9 @@ void Lexer::fail(const Token& where, std::string_view message) const {
 }
 
 void Lexer::fail_expecting(std::string_view what) const {
-  fail(current_, fmt::format("expected {}, found {}", what,
-                             at(Token::Kind::end) ? "the end of the text" : quoted(current_.text)));
+  fail(current_,
+       fmt::format("expected {}, found {}", what,
+                   at(Token::Kind::end) ? "the end of the text" : in_quotes(current_.text)));
 }
 
 Lexer::Nested::Nested(Lexer& lexer) : lexer_(lexer) {
@@ -197,7 +198,7 @@ std::size_t Lexer::end_of_punctuation() const {
     default:
       if (std::string_view(",;[]{}()+-@:*/%^~?").find(first) == std::string_view::npos) {
         const Token stray = token_to(position_ + 1, Token::Kind::punctuation);
-        fail(stray, "stray character " + quoted(stray.text));
+        fail(stray, "stray character " + in_quotes(stray.text));
       }
       return position_ + 1;
   }

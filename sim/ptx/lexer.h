@@ -85,6 +85,6 @@ class Lexer {
 };
 
 // A token's text in quotes, cut short and with unprintable bytes escaped, for a message.
-std::string quoted(std::string_view text);
+std::string in_quotes(std::string_view text);
 
 }  // namespace tilecheck::ptx

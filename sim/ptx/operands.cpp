@@ -45,7 +45,7 @@ class OperandParser {
     operands.reserve(4);
     operands.push_back(parse_operand());
     while (lexer_.accept(",")) operands.push_back(parse_operand());
-    if (!lexer_.accept(close)) lexer_.fail_expecting("',' or " + quoted(close));
+    if (!lexer_.accept(close)) lexer_.fail_expecting("',' or " + in_quotes(close));
     return operands;
   }
 
@@ -160,7 +160,7 @@ class OperandParser {
       const std::size_t element =
           std::min(element_names.find(selector.text[1]), colour_names.find(selector.text[1]));
       if (selector.text.size() != 2 || element >= operand.elements.size()) {
-        lexer_.fail(selector, "this vector has no element " + quoted(selector.text));
+        lexer_.fail(selector, "this vector has no element " + in_quotes(selector.text));
       }
       operand = make_operand(Kind::reg, operand.elements[element].index);
     }
@@ -186,7 +186,7 @@ Guard parse_guard(Context& context) {
   const Token name = context.lexer.expect(Token::Kind::name, "a predicate");
   Symbol* symbol = context.scopes.find(name.text);
   if (symbol == nullptr || symbol->kind != Kind::reg || symbol->type != Type::pred) {
-    context.lexer.fail(name, quoted(name.text) + " is not a predicate register");
+    context.lexer.fail(name, in_quotes(name.text) + " is not a predicate register");
   }
   return {.reg = operand_for(*symbol, name.text, context.function).index, .negated = negated};
 }

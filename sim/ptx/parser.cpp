@@ -29,7 +29,7 @@ void parse_version(Lexer& lexer, Module& module) {
   std::string_view text = token.text;
   const std::uint32_t major = take_number(text);
   if (major == 0 || text.size() != 2 || text[0] != '.' || text[1] < '0' || text[1] > '9') {
-    lexer.fail(token, quoted(token.text) + " is not a version");
+    lexer.fail(token, in_quotes(token.text) + " is not a version");
   }
   module.version = (major * 10) + static_cast<std::uint32_t>(text[1] - '0');
 }
@@ -47,7 +47,7 @@ void parse_target(Lexer& lexer, Module& module) {
     module.sm = take_number(text);
     module.architecture_specific = text == "a";
     if (!is_architecture || !(text.empty() || text == "a" || text == "f")) {
-      lexer.fail(token, quoted(token.text) + " is not a target");
+      lexer.fail(token, in_quotes(token.text) + " is not a target");
     }
   }
   if (module.sm == 0) lexer.fail(first, "the target names no architecture");
@@ -63,7 +63,7 @@ std::uint32_t parse_device_function(Context& context) {
   const Symbol* symbol = context.scopes.find(name.text);
   if (symbol == nullptr || symbol->kind != Operand::Kind::function ||
       context.module.functions[symbol->index].is_kernel) {
-    context.lexer.fail(name, quoted(name.text) + " is not a .func");
+    context.lexer.fail(name, in_quotes(name.text) + " is not a .func");
   }
   return symbol->index;
 }
@@ -74,7 +74,7 @@ void parse_alias(Context& context, Aliases& aliases) {
   context.lexer.expect(",");
   const bool is_new = aliases.emplace(alias, parse_device_function(context)).second;
   if (!is_new || context.module.functions[alias].is_defined) {
-    context.lexer.fail(name, quoted(name.text) + " is defined twice");
+    context.lexer.fail(name, in_quotes(name.text) + " is defined twice");
   }
   context.lexer.expect(";");
 }

@@ -25,18 +25,19 @@ void Scopes::close(Function& function) {
       undefined = &use.first;
     }
   }
-  if (undefined != nullptr) lexer_.fail(*undefined, quoted(undefined->text) + " is not declared");
+  if (undefined != nullptr)
+    lexer_.fail(*undefined, in_quotes(undefined->text) + " is not declared");
 }
 
 void Scopes::declare_in(Scope& scope, const Token& name, Symbol symbol) const {
   if (!scope.symbols.emplace(name.text, symbol).second) {
-    lexer_.fail(name, quoted(name.text) + " is declared twice");
+    lexer_.fail(name, in_quotes(name.text) + " is declared twice");
   }
 }
 
 void Scopes::declare_range(const Token& prefix, std::uint32_t count, Symbol symbol) {
   if (!scopes_.back().ranges.emplace(prefix.text, Range{count, symbol}).second) {
-    lexer_.fail(prefix, quoted(prefix.text) + " is declared twice");
+    lexer_.fail(prefix, in_quotes(prefix.text) + " is declared twice");
   }
 }
 
@@ -66,7 +67,7 @@ const Symbol* Scopes::find_in_module(std::string_view name) const {
 void Scopes::define_label(const Token& name, const Function& function) {
   const auto position = static_cast<std::uint32_t>(function.body.size());
   if (!scopes_.back().labels.emplace(name.text, position).second) {
-    lexer_.fail(name, "the label " + quoted(name.text) + " is defined twice");
+    lexer_.fail(name, "the label " + in_quotes(name.text) + " is defined twice");
   }
 }
 
