@@ -23,7 +23,9 @@ def declarations(compiler: list[str], header: Path, *flags: str) -> list[tuple[s
 
 
 def exports_of(library: Path) -> set[str]:
-    symbols = (line.split() for line in output_of("nm", "-D", "--defined-only", library).splitlines())
+    symbols = (
+        line.split() for line in output_of("nm", "-D", "--defined-only", library).splitlines()
+    )
     return {name.partition("@")[0] for _, kind, name in symbols if kind in "TW"}
 
 
@@ -73,7 +75,9 @@ def error_texts(runtime: Path, driver_header: Path | None) -> Iterator[str]:
     library = ctypes.CDLL(str(runtime))
     library.cudaGetErrorName.restype = library.cudaGetErrorString.restype = ctypes.c_char_p
     if driver_header:
-        found = re.findall(r"\b(CUDA_SUCCESS|CUDA_ERROR_\w+)\s*=\s*(\d+)", driver_header.read_text())
+        found = re.findall(
+            r"\b(CUDA_SUCCESS|CUDA_ERROR_\w+)\s*=\s*(\d+)", driver_header.read_text()
+        )
         names = {int(code): name for name, code in found}
     else:
         names = {code: library.cudaGetErrorName(code).decode() for code in range(10001)}
@@ -101,7 +105,11 @@ def main() -> None:
         header = include / "cuda.h"
         exports = {
             name
-            for flag in ("-D__CUDA_API_VERSION_INTERNAL", PER_THREAD, "-U__CUDA_API_VERSION_INTERNAL")
+            for flag in (
+                "-D__CUDA_API_VERSION_INTERNAL",
+                PER_THREAD,
+                "-U__CUDA_API_VERSION_INTERNAL",
+            )
             for name, _ in declarations(arguments.compiler, header, flag)
         } | {"cuProfilerStart", "cuProfilerStop"}
         tables = [*entry_points(include / "cudaTypedefs.h", exports), *error_texts(runtime, header)]

@@ -8,8 +8,8 @@ import unittest
 from pathlib import Path
 from typing import Any
 
-TILECHECK = os.path.abspath(os.environ["TILECHECK"])
-SUBJECT = os.path.abspath(os.environ["SUBJECT"])
+TILECHECK = str(Path(os.environ["TILECHECK"]).absolute())
+SUBJECT = str(Path(os.environ["SUBJECT"]).absolute())
 SOURCE = Path(__file__).resolve().with_name("subject.cu")
 
 Result = subprocess.CompletedProcess[str]

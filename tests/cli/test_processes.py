@@ -36,7 +36,7 @@ class Children(CommandTest):
         os.kill(int(self.tilecheck("run", "sh", "-c", script).stdout), signal.SIGKILL)
 
     def test_rpath_does_not_lead_to_the_real_runtime(self) -> None:
-        program = os.path.abspath(os.environ["WITH_RPATH"])
+        program = str(Path(os.environ["WITH_RPATH"]).absolute())
         self.assertEqual(len(self.report(program)["launches"]), 1)
 
     def test_nor_does_dlopen_with_a_full_path(self) -> None:
@@ -64,7 +64,16 @@ class Signals(CommandTest):
         """Returns `tilecheck`, once its program has a finding and will never end."""
         own_terminal = [] if terminal is None else ["setsid", "--ctty"]
         process = subprocess.Popen(
-            [*own_terminal, "env", "--default-signal", TILECHECK, "run", SUBJECT, "overrun", "spin"],
+            [
+                *own_terminal,
+                "env",
+                "--default-signal",
+                TILECHECK,
+                "run",
+                SUBJECT,
+                "overrun",
+                "spin",
+            ],
             stdin=terminal,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,

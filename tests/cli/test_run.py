@@ -58,7 +58,9 @@ class Reports(CommandTest):
         self.assertIn("checks were off", self.tilecheck("run", "--check=none", *program).stderr)
 
     def test_cleared_findings_do_not_fail_the_run(self) -> None:
-        self.assertIn("1 finding cleared", self.tilecheck("run", SUBJECT, "overrun", "clear").stderr)
+        self.assertIn(
+            "1 finding cleared", self.tilecheck("run", SUBJECT, "overrun", "clear").stderr
+        )
         report = self.report(SUBJECT, "overrun", "clear", "empty-grid", status=66)
         self.assertEqual(kinds(report), ["invalid-launch"])
 
@@ -82,11 +84,11 @@ class Reports(CommandTest):
 
 class BadPrograms(CommandTest):
     def test_the_static_runtime_is_told_the_flags(self) -> None:
-        program = os.path.abspath(os.environ["STATIC_RUNTIME"])
+        program = str(Path(os.environ["STATIC_RUNTIME"]).absolute())
         self.assertIn(FLAGS, self.tilecheck("run", program, status=67).stderr)
 
     def test_a_program_without_ptx_is_told_the_flags(self) -> None:
-        program = os.path.abspath(os.environ["NO_PTX"])
+        program = str(Path(os.environ["NO_PTX"]).absolute())
         self.assertIn(FLAGS, self.tilecheck("run", program, status=67).stderr)
 
     def test_broken_ptx_has_a_position(self) -> None:
@@ -111,7 +113,9 @@ class BadPrograms(CommandTest):
         self.assertNotIn("no findings", text)
 
     def test_a_crash_keeps_the_findings_so_far(self) -> None:
-        self.assertEqual(kinds(self.report(SUBJECT, "overrun", "crash", status=66)), ["out-of-bounds"])
+        self.assertEqual(
+            kinds(self.report(SUBJECT, "overrun", "crash", status=66)), ["out-of-bounds"]
+        )
         self.assertIn("signal 6", self.tilecheck("run", SUBJECT, "crash", status=134).stderr)
 
     def test_a_run_without_a_launch_says_so(self) -> None:

@@ -114,9 +114,12 @@ U32 scalar(const Video& video, U32 a, U32 b, U32 c) {
   if (video.secondary == Secondary::none) return bits;
   if (video.secondary == Secondary::add) return bits + c;
 
-  // ptxas: a saturated shift, a sum or a difference is an s32 here, and a u32 destination compares with no signs.
-  const bool is_shift = video.operation == Operation::shift_left || video.operation == Operation::shift_right;
-  if ((is_shift && video.saturates) || video.operation == Operation::add || video.operation == Operation::subtract) {
+  // ptxas: a saturated shift, a sum or a difference is an s32 here, and a u32 destination compares
+  // with no signs.
+  const bool is_shift =
+      video.operation == Operation::shift_left || video.operation == Operation::shift_right;
+  if ((is_shift && video.saturates) || video.operation == Operation::add ||
+      video.operation == Operation::subtract) {
     value = sign_extended(value, 32);
   }
   const bool is_less =

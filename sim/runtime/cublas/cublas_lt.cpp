@@ -69,9 +69,11 @@ Matrix matrix_of(cublasLtMatrixLayout_t handle, const void* data) {
   Descriptor& layout = descriptor(handle);
   const auto order = layout.get<cublasLtOrder_t>(CUBLASLT_MATRIX_LAYOUT_ORDER);
   if (order > CUBLASLT_ORDER_ROW) unsupported("a tiled order");
-  Matrix matrix{layout.get<cudaDataType>(CUBLASLT_MATRIX_LAYOUT_TYPE), data,
+  Matrix matrix{layout.get<cudaDataType>(CUBLASLT_MATRIX_LAYOUT_TYPE),
+                data,
                 layout.get<std::int64_t>(CUBLASLT_MATRIX_LAYOUT_ROWS),
-                layout.get<std::int64_t>(CUBLASLT_MATRIX_LAYOUT_COLS), 1,
+                layout.get<std::int64_t>(CUBLASLT_MATRIX_LAYOUT_COLS),
+                1,
                 layout.get<std::int64_t>(CUBLASLT_MATRIX_LAYOUT_LD),
                 layout.get<std::int64_t>(CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET)};
   const bool by_rows = order == CUBLASLT_ORDER_ROW;
@@ -96,11 +98,13 @@ void add_scalars(Descriptor& operation, const void* alpha, const void* beta, Pro
 void add_epilogue(Descriptor& operation, Product& product) {
   const auto epilogue = operation.get<cublasLtEpilogue_t>(CUBLASLT_MATMUL_DESC_EPILOGUE);
   if (epilogue == CUBLASLT_EPILOGUE_DEFAULT) return;
-  if ((epilogue & ~CUBLASLT_EPILOGUE_RELU_BIAS) != 0) unsupported("epilogue " + std::to_string(epilogue));
+  if ((epilogue & ~CUBLASLT_EPILOGUE_RELU_BIAS) != 0)
+    unsupported("epilogue " + std::to_string(epilogue));
   product.relu = (epilogue & CUBLASLT_EPILOGUE_RELU) != 0;
   if ((epilogue & CUBLASLT_EPILOGUE_BIAS) == 0) return;
   const int type = operation.get<int>(CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE);
-  const bool is_bytes = product.a.type == CUDA_R_8F_E4M3 || product.a.type == CUDA_R_8F_E5M2 || product.a.type == CUDA_R_8I;
+  const bool is_bytes = product.a.type == CUDA_R_8F_E4M3 || product.a.type == CUDA_R_8F_E5M2 ||
+                        product.a.type == CUDA_R_8I;
   if (type < 0 && is_bytes && product.d.type != CUDA_R_16F && product.d.type != CUDA_R_16BF) {
     unsupported("a bias with no stated type, for these matrices' types,");
   }
@@ -122,18 +126,26 @@ cublasStatus_t cublasLtCreate(cublasLtHandle_t* handle) {
 cublasStatus_t cublasLtDestroy(cublasLtHandle_t /*handle*/) { return CUBLAS_STATUS_SUCCESS; }
 
 cublasStatus_t cublasLtMatmulPreferenceCreate(cublasLtMatmulPreference_t* preference) {
-  return cublas_call([&](Device&) { checked(preference) = new_handle<cublasLtMatmulPreference_t>(); });
+  return cublas_call(
+      [&](Device&) { checked(preference) = new_handle<cublasLtMatmulPreference_t>(); });
 }
 
-cublasStatus_t cublasLtMatmulPreferenceSetAttribute(cublasLtMatmulPreference_t, cublasLtMatmulPreferenceAttributes_t, const void*, size_t) {
+cublasStatus_t cublasLtMatmulPreferenceSetAttribute(cublasLtMatmulPreference_t,
+                                                    cublasLtMatmulPreferenceAttributes_t,
+                                                    const void*, size_t) {
   return CUBLAS_STATUS_SUCCESS;
 }
 
-cublasStatus_t cublasLtMatmulPreferenceDestroy(cublasLtMatmulPreference_t /*preference*/) { return CUBLAS_STATUS_SUCCESS; }
+cublasStatus_t cublasLtMatmulPreferenceDestroy(cublasLtMatmulPreference_t /*preference*/) {
+  return CUBLAS_STATUS_SUCCESS;
+}
 
-cublasStatus_t cublasLtMatmulAlgoGetHeuristic(cublasLtHandle_t, cublasLtMatmulDesc_t, cublasLtMatrixLayout_t, cublasLtMatrixLayout_t,
-    cublasLtMatrixLayout_t, cublasLtMatrixLayout_t, cublasLtMatmulPreference_t, int capacity,
-    cublasLtMatmulHeuristicResult_t* results, int* count) {
+cublasStatus_t cublasLtMatmulAlgoGetHeuristic(cublasLtHandle_t, cublasLtMatmulDesc_t,
+                                              cublasLtMatrixLayout_t, cublasLtMatrixLayout_t,
+                                              cublasLtMatrixLayout_t, cublasLtMatrixLayout_t,
+                                              cublasLtMatmulPreference_t, int capacity,
+                                              cublasLtMatmulHeuristicResult_t* results,
+                                              int* count) {
   return cublas_call([&](Device&) {
     require(capacity > 0);
     checked(results) = {};
@@ -141,44 +153,52 @@ cublasStatus_t cublasLtMatmulAlgoGetHeuristic(cublasLtHandle_t, cublasLtMatmulDe
   });
 }
 
-cublasStatus_t cublasLtMatrixLayoutCreate(cublasLtMatrixLayout_t* layout, cudaDataType type, uint64_t rows, uint64_t columns, int64_t leading) {
+cublasStatus_t cublasLtMatrixLayoutCreate(cublasLtMatrixLayout_t* layout, cudaDataType type,
+                                          uint64_t rows, uint64_t columns, int64_t leading) {
   return cublas_call([&](Device&) {
-    checked(layout) = table<cublasLtMatrixLayout_t>().add(Descriptor()
-        .with(CUBLASLT_MATRIX_LAYOUT_TYPE, type)
-        .with(CUBLASLT_MATRIX_LAYOUT_ORDER, CUBLASLT_ORDER_COL)
-        .with(CUBLASLT_MATRIX_LAYOUT_ROWS, rows)
-        .with(CUBLASLT_MATRIX_LAYOUT_COLS, columns)
-        .with(CUBLASLT_MATRIX_LAYOUT_LD, leading)
-        .with(CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, 1)
-        .with(CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, std::int64_t{0}));
+    checked(layout) = table<cublasLtMatrixLayout_t>().add(
+        Descriptor()
+            .with(CUBLASLT_MATRIX_LAYOUT_TYPE, type)
+            .with(CUBLASLT_MATRIX_LAYOUT_ORDER, CUBLASLT_ORDER_COL)
+            .with(CUBLASLT_MATRIX_LAYOUT_ROWS, rows)
+            .with(CUBLASLT_MATRIX_LAYOUT_COLS, columns)
+            .with(CUBLASLT_MATRIX_LAYOUT_LD, leading)
+            .with(CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, 1)
+            .with(CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, std::int64_t{0}));
   });
 }
 
-cublasStatus_t cublasLtMatmulDescCreate(cublasLtMatmulDesc_t* operation, cublasComputeType_t compute, cudaDataType scale_type) {
+cublasStatus_t cublasLtMatmulDescCreate(cublasLtMatmulDesc_t* operation,
+                                        cublasComputeType_t compute, cudaDataType scale_type) {
   return cublas_call([&](Device&) {
     constexpr const void* none = nullptr;
-    checked(operation) = table<cublasLtMatmulDesc_t>().add(Descriptor()
-        .with(CUBLASLT_MATMUL_DESC_COMPUTE_TYPE, compute)
-        .with(CUBLASLT_MATMUL_DESC_SCALE_TYPE, scale_type)
-        .with(CUBLASLT_MATMUL_DESC_POINTER_MODE, CUBLASLT_POINTER_MODE_HOST)
-        .with(CUBLASLT_MATMUL_DESC_TRANSA, CUBLAS_OP_N)
-        .with(CUBLASLT_MATMUL_DESC_TRANSB, CUBLAS_OP_N)
-        .with(CUBLASLT_MATMUL_DESC_EPILOGUE, CUBLASLT_EPILOGUE_DEFAULT)
-        .with(CUBLASLT_MATMUL_DESC_BIAS_POINTER, none)
-        .with(CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE, -1)
-        .with(CUBLASLT_MATMUL_DESC_A_SCALE_POINTER, none)
-        .with(CUBLASLT_MATMUL_DESC_B_SCALE_POINTER, none)
-        .with(CUBLASLT_MATMUL_DESC_D_SCALE_POINTER, none)
-        .with(CUBLASLT_MATMUL_DESC_SM_COUNT_TARGET, 0)
-        .with(CUBLASLT_MATMUL_DESC_FAST_ACCUM, std::int8_t{0}));
+    checked(operation) = table<cublasLtMatmulDesc_t>().add(
+        Descriptor()
+            .with(CUBLASLT_MATMUL_DESC_COMPUTE_TYPE, compute)
+            .with(CUBLASLT_MATMUL_DESC_SCALE_TYPE, scale_type)
+            .with(CUBLASLT_MATMUL_DESC_POINTER_MODE, CUBLASLT_POINTER_MODE_HOST)
+            .with(CUBLASLT_MATMUL_DESC_TRANSA, CUBLAS_OP_N)
+            .with(CUBLASLT_MATMUL_DESC_TRANSB, CUBLAS_OP_N)
+            .with(CUBLASLT_MATMUL_DESC_EPILOGUE, CUBLASLT_EPILOGUE_DEFAULT)
+            .with(CUBLASLT_MATMUL_DESC_BIAS_POINTER, none)
+            .with(CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE, -1)
+            .with(CUBLASLT_MATMUL_DESC_A_SCALE_POINTER, none)
+            .with(CUBLASLT_MATMUL_DESC_B_SCALE_POINTER, none)
+            .with(CUBLASLT_MATMUL_DESC_D_SCALE_POINTER, none)
+            .with(CUBLASLT_MATMUL_DESC_SM_COUNT_TARGET, 0)
+            .with(CUBLASLT_MATMUL_DESC_FAST_ACCUM, std::int8_t{0}));
   });
 }
 
-cublasStatus_t cublasLtMatrixLayoutSetAttribute(cublasLtMatrixLayout_t layout, cublasLtMatrixLayoutAttribute_t attribute, const void* value, size_t bytes) {
+cublasStatus_t cublasLtMatrixLayoutSetAttribute(cublasLtMatrixLayout_t layout,
+                                                cublasLtMatrixLayoutAttribute_t attribute,
+                                                const void* value, size_t bytes) {
   return cublas_call([&](Device&) { descriptor(layout).set(attribute, value, bytes); });
 }
 
-cublasStatus_t cublasLtMatrixLayoutGetAttribute(cublasLtMatrixLayout_t layout, cublasLtMatrixLayoutAttribute_t attribute, void* value, size_t bytes, size_t* written) {
+cublasStatus_t cublasLtMatrixLayoutGetAttribute(cublasLtMatrixLayout_t layout,
+                                                cublasLtMatrixLayoutAttribute_t attribute,
+                                                void* value, size_t bytes, size_t* written) {
   return cublas_call([&](Device&) { descriptor(layout).copy(attribute, value, bytes, written); });
 }
 
@@ -186,29 +206,38 @@ cublasStatus_t cublasLtMatrixLayoutDestroy(cublasLtMatrixLayout_t layout) {
   return cublas_call([&](Device&) { table<cublasLtMatrixLayout_t>().erase(layout); });
 }
 
-cublasStatus_t cublasLtMatmulDescSetAttribute(cublasLtMatmulDesc_t operation, cublasLtMatmulDescAttributes_t attribute, const void* value, size_t bytes) {
+cublasStatus_t cublasLtMatmulDescSetAttribute(cublasLtMatmulDesc_t operation,
+                                              cublasLtMatmulDescAttributes_t attribute,
+                                              const void* value, size_t bytes) {
   return cublas_call([&](Device&) { descriptor(operation).set(attribute, value, bytes); });
 }
 
-cublasStatus_t cublasLtMatmulDescGetAttribute(cublasLtMatmulDesc_t operation, cublasLtMatmulDescAttributes_t attribute, void* value, size_t bytes, size_t* written) {
-  return cublas_call([&](Device&) { descriptor(operation).copy(attribute, value, bytes, written); });
+cublasStatus_t cublasLtMatmulDescGetAttribute(cublasLtMatmulDesc_t operation,
+                                              cublasLtMatmulDescAttributes_t attribute, void* value,
+                                              size_t bytes, size_t* written) {
+  return cublas_call(
+      [&](Device&) { descriptor(operation).copy(attribute, value, bytes, written); });
 }
 
 cublasStatus_t cublasLtMatmulDescDestroy(cublasLtMatmulDesc_t operation) {
   return cublas_call([&](Device&) { table<cublasLtMatmulDesc_t>().erase(operation); });
 }
 
-cublasStatus_t cublasLtMatmul(cublasLtHandle_t /*handle*/, cublasLtMatmulDesc_t operation, const void* alpha,
-    const void* a, cublasLtMatrixLayout_t a_layout, const void* b, cublasLtMatrixLayout_t b_layout,
-    const void* beta, const void* c, cublasLtMatrixLayout_t c_layout, void* d, cublasLtMatrixLayout_t d_layout,
-    const cublasLtMatmulAlgo_t* /*algorithm*/, void* /*workspace*/, size_t /*workspace_bytes*/, cudaStream_t stream) {
+cublasStatus_t cublasLtMatmul(cublasLtHandle_t /*handle*/, cublasLtMatmulDesc_t operation,
+                              const void* alpha, const void* a, cublasLtMatrixLayout_t a_layout,
+                              const void* b, cublasLtMatrixLayout_t b_layout, const void* beta,
+                              const void* c, cublasLtMatrixLayout_t c_layout, void* d,
+                              cublasLtMatrixLayout_t d_layout,
+                              const cublasLtMatmulAlgo_t* /*algorithm*/, void* /*workspace*/,
+                              size_t /*workspace_bytes*/, cudaStream_t stream) {
   return cublas_call([&](Device& device) {
     Descriptor& what = descriptor(operation);
-    Product product{
-        matrix_of(a_layout, a).transposed_if(what.get<cublasOperation_t>(CUBLASLT_MATMUL_DESC_TRANSA)),
-        matrix_of(b_layout, b).transposed_if(what.get<cublasOperation_t>(CUBLASLT_MATMUL_DESC_TRANSB)),
-        matrix_of(c_layout, c), matrix_of(d_layout, d),
-        descriptor(d_layout).get<int>(CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT)};
+    Product product{matrix_of(a_layout, a)
+                        .transposed_if(what.get<cublasOperation_t>(CUBLASLT_MATMUL_DESC_TRANSA)),
+                    matrix_of(b_layout, b)
+                        .transposed_if(what.get<cublasOperation_t>(CUBLASLT_MATMUL_DESC_TRANSB)),
+                    matrix_of(c_layout, c), matrix_of(d_layout, d),
+                    descriptor(d_layout).get<int>(CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT)};
     add_scalars(what, alpha, beta, product);
     add_epilogue(what, product);
     submit_product(device, stream, product, "cublasLtMatmul");

@@ -33,13 +33,15 @@ constexpr ElementType native{
     sizeof(T), [](const std::byte* from) -> double { return load_as<T>(from); },
     [](std::byte* to, double value) {
       if constexpr (std::is_integral_v<T>) {
-        value = std::clamp<double>(std::nearbyint(value), std::numeric_limits<T>::min(), std::numeric_limits<T>::max());
+        value = std::clamp<double>(std::nearbyint(value), std::numeric_limits<T>::min(),
+                                   std::numeric_limits<T>::max());
       }
       const auto stored = static_cast<T>(value);
       std::memcpy(to, &stored, sizeof stored);
     }};
 
-template <numerics::Format format, class Bits, numerics::Overflow overflow = numerics::Overflow::ieee>
+template <numerics::Format format, class Bits,
+          numerics::Overflow overflow = numerics::Overflow::ieee>
 constexpr ElementType narrow{
     sizeof(Bits),
     [](const std::byte* from) -> double { return numerics::widen<format>(load_as<Bits>(from)); },
@@ -71,14 +73,16 @@ const ElementType& element_type(cudaDataType type) {
   }
 }
 
-std::byte* device_bytes(const Machine& machine, std::uint64_t address, std::uint64_t bytes, const char* role) {
+std::byte* device_bytes(const Machine& machine, std::uint64_t address, std::uint64_t bytes,
+                        const char* role) {
   return storage_of(machine, {address, Side::device}, {bytes}, role);
 }
 
 double value_of(const Machine& machine, const Scalar& scalar) {
   if (scalar.device_pointer == nullptr) return scalar.value;
   const ElementType& type = element_type(scalar.type);
-  return type.load(device_bytes(machine, address_of(scalar.device_pointer), type.bytes, "a scalar"));
+  return type.load(
+      device_bytes(machine, address_of(scalar.device_pointer), type.bytes, "a scalar"));
 }
 
 // One batch's matrix, where the simulator stores it. It must not be empty.
@@ -88,17 +92,24 @@ class MatrixView {
       : matrix_(matrix), type_(element_type(matrix.type)) {
     std::uint64_t address = address_of(matrix.data);
     if (matrix.is_list) {
-      address = load_as<std::uint64_t>(device_bytes(machine, address + batch * sizeof address, sizeof address, role));
+      address = load_as<std::uint64_t>(
+          device_bytes(machine, address + batch * sizeof address, sizeof address, role));
     } else {
       address += batch * matrix.batch_step * type_.bytes;
     }
-    const BoxPlace place{address, Side::device, matrix.row_step * type_.bytes, matrix.column_step * type_.bytes};
-    const BoxSize size{type_.bytes, static_cast<std::uint64_t>(matrix.rows), static_cast<std::uint64_t>(matrix.columns)};
+    const BoxPlace place{address, Side::device, matrix.row_step * type_.bytes,
+                         matrix.column_step * type_.bytes};
+    const BoxSize size{type_.bytes, static_cast<std::uint64_t>(matrix.rows),
+                       static_cast<std::uint64_t>(matrix.columns)};
     storage_ = storage_of(machine, place, size, role);
   }
 
-  [[nodiscard]] double get(std::int64_t row, std::int64_t column) const { return type_.load(at(row, column)); }
-  void set(std::int64_t row, std::int64_t column, double value) const { type_.store(at(row, column), value); }
+  [[nodiscard]] double get(std::int64_t row, std::int64_t column) const {
+    return type_.load(at(row, column));
+  }
+  void set(std::int64_t row, std::int64_t column, double value) const {
+    type_.store(at(row, column), value);
+  }
 
  private:
   [[nodiscard]] std::byte* at(std::int64_t row, std::int64_t column) const {
@@ -111,7 +122,8 @@ class MatrixView {
 };
 
 // A * B, column by column. A is widened a tile at a time, which then stays in the host's cache.
-std::vector<double> multiply(const MatrixView& a, const MatrixView& b, std::int64_t m, std::int64_t n, std::int64_t k) {
+std::vector<double> multiply(const MatrixView& a, const MatrixView& b, std::int64_t m,
+                             std::int64_t n, std::int64_t k) {
   constexpr std::int64_t tile_rows = 256;
   constexpr std::int64_t tile_depth = 64;
   std::vector<double> sums(m * n);
@@ -142,7 +154,8 @@ std::vector<double> multiply(const MatrixView& a, const MatrixView& b, std::int6
 void compute(const Machine& machine, const Product& product, std::int64_t batch) {
   const std::int64_t m = product.d.rows;
   const std::int64_t n = product.d.columns;
-  const double alpha = value_of(machine, product.alpha) * value_of(machine, product.a_scale) * value_of(machine, product.b_scale);
+  const double alpha = value_of(machine, product.alpha) * value_of(machine, product.a_scale) *
+                       value_of(machine, product.b_scale);
   const double beta = value_of(machine, product.beta);
   const double d_scale = value_of(machine, product.d_scale);
   const MatrixView d(machine, product.d, batch, "the result");
@@ -153,7 +166,8 @@ void compute(const Machine& machine, const Product& product, std::int64_t batch)
   const std::vector<double> sums =
       alpha == 0 || product.a.columns == 0
           ? std::vector<double>(m * n)
-          : multiply({machine, product.a, batch, "matrix A"}, {machine, product.b, batch, "matrix B"}, m, n, product.a.columns);
+          : multiply({machine, product.a, batch, "matrix A"},
+                     {machine, product.b, batch, "matrix B"}, m, n, product.a.columns);
   for (std::int64_t column = 0; column < n; ++column) {
     for (std::int64_t row = 0; row < m; ++row) {
       double value = alpha * sums[column * m + row];
@@ -188,7 +202,8 @@ Scalar Scalar::at(const void* pointer, cudaDataType type, bool on_device) {
 void submit_product(Device& device, cudaStream_t stream, const Product& product, const char* call) {
   const Matrix& a = product.a;
   const Matrix& d = product.d;
-  if (std::min({d.rows, d.columns, a.columns, product.batches}) < 0) reject_argument("a size is negative");
+  if (std::min({d.rows, d.columns, a.columns, product.batches}) < 0)
+    reject_argument("a size is negative");
   if (a.rows != d.rows || product.b.columns != d.columns || a.columns != product.b.rows ||
       product.c.rows != d.rows || product.c.columns != d.columns) {
     reject_argument("the matrices' sizes do not agree");
@@ -196,29 +211,32 @@ void submit_product(Device& device, cudaStream_t stream, const Product& product,
   if (d.rows == 0 || d.columns == 0) return;
   submit(device, stream, LibraryCall{[product, call](Machine& machine) {
            machine.reporter.add_not_simulated(call);
-           for (std::int64_t batch = 0; batch < product.batches; ++batch) compute(machine, product, batch);
+           for (std::int64_t batch = 0; batch < product.batches; ++batch)
+             compute(machine, product, batch);
          }});
 }
 
-void reject_argument(const char* why) { fail(CUDA_ERROR_INVALID_VALUE, check::Kind::invalid_launch, why); }
+void reject_argument(const char* why) {
+  fail(CUDA_ERROR_INVALID_VALUE, check::Kind::invalid_launch, why);
+}
 
 const char* status_name(cublasStatus_t status) {
- switch (status) {
-case CUBLAS_STATUS_SUCCESS:
- return "CUBLAS_STATUS_SUCCESS";
-case CUBLAS_STATUS_NOT_INITIALIZED:
- return "CUBLAS_STATUS_NOT_INITIALIZED";
-case CUBLAS_STATUS_ALLOC_FAILED:
- return "CUBLAS_STATUS_ALLOC_FAILED";
-case CUBLAS_STATUS_INVALID_VALUE:
- return "CUBLAS_STATUS_INVALID_VALUE";
-case CUBLAS_STATUS_NOT_SUPPORTED:
- return "CUBLAS_STATUS_NOT_SUPPORTED";
-case CUBLAS_STATUS_EXECUTION_FAILED:
- return "CUBLAS_STATUS_EXECUTION_FAILED";
-default:
- return "a status that the stand-in never returns";
-}
+  switch (status) {
+    case CUBLAS_STATUS_SUCCESS:
+      return "CUBLAS_STATUS_SUCCESS";
+    case CUBLAS_STATUS_NOT_INITIALIZED:
+      return "CUBLAS_STATUS_NOT_INITIALIZED";
+    case CUBLAS_STATUS_ALLOC_FAILED:
+      return "CUBLAS_STATUS_ALLOC_FAILED";
+    case CUBLAS_STATUS_INVALID_VALUE:
+      return "CUBLAS_STATUS_INVALID_VALUE";
+    case CUBLAS_STATUS_NOT_SUPPORTED:
+      return "CUBLAS_STATUS_NOT_SUPPORTED";
+    case CUBLAS_STATUS_EXECUTION_FAILED:
+      return "CUBLAS_STATUS_EXECUTION_FAILED";
+    default:
+      return "a status that the stand-in never returns";
+  }
 }
 
 cublasStatus_t cublas_call(CallBody body, const char* name) {

@@ -69,7 +69,8 @@ GetBytes real_get_cubin = nullptr;
 
 int get_cubin_and_keep_ptx(void* program, char* cubin) {
   const int status = real_get_cubin(program, cubin);
-  void* library = status == 0 ? dlmopen(LM_ID_BASE, nvrtc->l_name, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
+  void* library =
+      status == 0 ? dlmopen(LM_ID_BASE, nvrtc->l_name, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
   if (library == nullptr) return status;
   const auto size_from = [&](const char* getter) {
     std::size_t size = 0;
@@ -115,7 +116,9 @@ __attribute__((destructor)) void keep_ptxas_input() {
   if (ptxas_input == nullptr) return;
   // If ptxas failed, the file is an older cubin, of other PTX.
   const timespec changed = last_change(ptxas_output);
-  if (changed.tv_sec == output_changed_before.tv_sec && changed.tv_nsec == output_changed_before.tv_nsec) return;
+  if (changed.tv_sec == output_changed_before.tv_sec &&
+      changed.tv_nsec == output_changed_before.tv_nsec)
+    return;
   const Mapping cubin(ptxas_output);
   if (is_whole_cubin(cubin.data, cubin.size)) keep(cubin.data, Mapping(ptxas_input));
 }

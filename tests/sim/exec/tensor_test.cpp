@@ -41,12 +41,15 @@ const std::string wait = "wgmma.wait_group.sync.aligned 0;";
 const std::string ldmatrix = "ldmatrix.sync.aligned.m8n8.x2.shared.b16 {%r5, %r6}, [%r4];";
 
 std::string wmma_load(const std::string& space, const std::string& operands) {
-  return "wmma.load.a.sync.aligned.row.m16n16k16" + space + ".bf16 {%r5, %r6, %r7, %r8}, " + operands + ";";
+  return "wmma.load.a.sync.aligned.row.m16n16k16" + space + ".bf16 {%r5, %r6, %r7, %r8}, " +
+         operands + ";";
 }
 
-std::string sparse_mma(const std::string& modifier, const std::string& a, const std::string& metadata) {
+std::string sparse_mma(const std::string& modifier, const std::string& a,
+                       const std::string& metadata) {
   return "mov.u32 %r5, " + a + "; mov.u32 %r6, " + metadata + "; mma." + modifier +
-         ".sync.aligned.m16n8k16.row.col.f16.f16.f16.f16 {%r7, %r8}, {%r5, %r5}, {%r2, %r2}, {%r2, %r2}, %r6, 0;";
+         ".sync.aligned.m16n8k16.row.col.f16.f16.f16.f16 {%r7, %r8}, {%r5, %r5}, {%r2, %r2}, {%r2, "
+         "%r2}, %r6, 0;";
 }
 
 class Matrices : public ::testing::Test {
@@ -75,14 +78,16 @@ TEST_F(Matrices, AnInvalidDescriptorIsAFindingThatNamesTheRule) {
   expect_invalid("or.b64 %d1, %d1, 0x4000;", "matrix B is invalid: bits 14-15");
   expect_invalid("or.b64 %d0, %d0, 0x2000000000000000;", "matrix A is invalid: bits");
   expect_invalid("or.b64 %d1, %d1, 0x2000000000000;", "a base offset needs a swizzle mode");
-  expect_invalid("setp.ge.u32 %p1, %t, 96; @%p1 add.u64 %d1, %d1, 8;", "descriptor of B must be the same");
+  expect_invalid("setp.ge.u32 %p1, %t, 96; @%p1 add.u64 %d1, %d1, 8;",
+                 "descriptor of B must be the same");
   expect_invalid("setp.eq.u32 %p0, %t, 70;", "scale-d must be the same");
 }
 
 TEST_F(Matrices, ADescriptorMustStayInSharedMemory) {
   expect_fault("add.u64 %d0, %d0, 1;" + wgmma + wait, FaultKind::out_of_bounds, "matrix A at 0xc00",
                Trap::illegal_address);
-  expect_fault("sub.u64 %d1, %d1, 1;" + wgmma + wait, FaultKind::out_of_bounds, "matrix B at 0x3f0");
+  expect_fault("sub.u64 %d1, %d1, 1;" + wgmma + wait, FaultKind::out_of_bounds,
+               "matrix B at 0x3f0");
 }
 
 TEST_F(Matrices, WgmmaNeedsItsTarget) {
@@ -98,37 +103,44 @@ TEST_F(Matrices, WgmmaNeedsItsWholeWarpgroup) {
 }
 
 TEST_F(Matrices, WarpInstructionsNeedAllLanes) {
-  expect_fault("setp.eq.u32 %p1, %t, 5; @%p1 exit;" + ldmatrix, FaultKind::divergence, "only 31 run it");
+  expect_fault("setp.eq.u32 %p1, %t, 5; @%p1 exit;" + ldmatrix, FaultKind::divergence,
+               "only 31 run it");
 }
 
 TEST_F(Matrices, RowsMustBeAlignedAndInSharedMemory) {
-  expect_fault("add.u32 %r4, %r3, 8;" + ldmatrix, FaultKind::misaligned, "16 bytes", Trap::misaligned_address);
-  expect_fault("stmatrix.sync.aligned.m8n8.x1.shared.b16 [%r3 + 2048], {%r2};", FaultKind::out_of_bounds,
-               "16-byte store at offset 2048", Trap::illegal_address);
+  expect_fault("add.u32 %r4, %r3, 8;" + ldmatrix, FaultKind::misaligned, "16 bytes",
+               Trap::misaligned_address);
+  expect_fault("stmatrix.sync.aligned.m8n8.x1.shared.b16 [%r3 + 2048], {%r2};",
+               FaultKind::out_of_bounds, "16-byte store at offset 2048", Trap::illegal_address);
   expect_fault("ldmatrix.sync.aligned.m8n8.x1.b16 {%r5}, [%data];", FaultKind::out_of_bounds,
                "must be in shared memory", Trap::illegal_address);
 }
 
 TEST_F(Matrices, LanesThatGiveNoRowMayHoldAnyAddress) {
-  EXPECT_THAT(run("and.b32 %r5, %t, 16; mad.lo.u32 %r4, %r5, 100001, %r4;" + ldmatrix).faults, IsEmpty());
+  EXPECT_THAT(run("and.b32 %r5, %t, 16; mad.lo.u32 %r4, %r5, 100001, %r4;" + ldmatrix).faults,
+              IsEmpty());
 }
 
 TEST_F(Matrices, WmmaChecksItsAddressAndStride) {
-  expect_fault(wmma_load(".shared", "[%r3], 20"), FaultKind::misaligned, "and 40 bytes", Trap::misaligned_address);
-  expect_fault(wmma_load(".global", "[%data + 4], 8"), FaultKind::misaligned, "multiples of 16 bytes");
-  expect_fault(wmma_load(".global", "[%data + 32]"), FaultKind::out_of_bounds, "load at offset 512");
+  expect_fault(wmma_load(".shared", "[%r3], 20"), FaultKind::misaligned, "and 40 bytes",
+               Trap::misaligned_address);
+  expect_fault(wmma_load(".global", "[%data + 4], 8"), FaultKind::misaligned,
+               "multiples of 16 bytes");
+  expect_fault(wmma_load(".global", "[%data + 32]"), FaultKind::out_of_bounds,
+               "load at offset 512");
   EXPECT_THAT(run(wmma_load(".shared", "[%r3 + 16], 24")).faults, IsEmpty());
 }
 
 TEST_F(Matrices, SparseMetadataMattersOnlyForElementsThatAreNotZero) {
   expect_fault(sparse_mma("sp", "1", "0x44444454"), FaultKind::invalid_instruction, "must differ");
-  expect_fault(sparse_mma("sp::ordered_metadata", "1", "0x44414444"), FaultKind::invalid_instruction, "row 8");
+  expect_fault(sparse_mma("sp::ordered_metadata", "1", "0x44414444"),
+               FaultKind::invalid_instruction, "row 8");
   EXPECT_THAT(run(sparse_mma("sp::ordered_metadata", "0", "0")).faults, IsEmpty());
 }
 
 TEST_F(Matrices, FormsOfOtherGpusAreNamed) {
-  expect_fault("ldmatrix.sync.aligned.m16n16.x1.trans.shared.b8 {%r5, %r6}, [%r4];", FaultKind::unsupported,
-               "ldmatrix.sync.aligned.m16n16", Trap::unsupported);
+  expect_fault("ldmatrix.sync.aligned.m16n16.x1.trans.shared.b8 {%r5, %r6}, [%r4];",
+               FaultKind::unsupported, "ldmatrix.sync.aligned.m16n16", Trap::unsupported);
   expect_fault("mma.sync.aligned.m16n8k64.row.col.f16.f16.f16.f16 {%r5}, {%r2}, {%r2}, {%r2};",
                FaultKind::unsupported, "the shape m16n8k64", Trap::unsupported);
 }
@@ -171,7 +183,8 @@ class RowRecorder : public events::LaunchObserver, public events::BlockObserver 
   void end_block(const events::BlockId&, BlockObserver*) override {}
   void end_launch() override {}
   void on_access(const events::Access& access) override {
-    if (access.mode.kind != events::AccessKind::load || access.space != events::Space::shared) return;
+    if (access.mode.kind != events::AccessKind::load || access.space != events::Space::shared)
+      return;
     for (unsigned lane = 0; lane < events::warp_size; ++lane) {
       if ((access.lanes >> lane & 1) != 0) add(access.address(lane));
     }
