@@ -14,8 +14,8 @@ std::string show(const Extents& extents, bool with_wildcards = false) {
   return "[" + text + "]";
 }
 
-std::uintptr_t address_of(const TensorView& tensor) {
-  return reinterpret_cast<std::uintptr_t>(tensor.data);
+std::uintptr_t address_of(const void* data) {
+  return reinterpret_cast<std::uintptr_t>(data);
 }
 
 void check_dtype(const std::string& name, DType dtype, std::initializer_list<DType> allowed) {
@@ -27,6 +27,46 @@ void check_dtype(const std::string& name, DType dtype, std::initializer_list<DTy
   }
   throw ArgumentError(name, "type is " + std::string(name_of(dtype)) + ", expected " + choices);
 }
+
+// Returns the bytes from the first element to the end of the last.
+std::int64_t check_strides(const std::string& name, const TensorView& tensor, Rows rows) {
+  const std::int64_t columns = tensor.shape.back();
+  const std::int64_t stride =
+      rows == Rows::may_be_padded ? std::max(tensor.row_stride(), columns) : columns;
+  Extents padded = tensor.shape;
+  padded.back() = stride;
+  const TensorView expected = TensorView::contiguous(nullptr, tensor.dtype, padded);
+  check_shape(name, expected, padded);
+
+  bool matches = tensor.strides.size() == padded.size();
+  for (std::size_t axis = 0; matches && axis < padded.size(); ++axis) {
+    matches = tensor.shape[axis] == 1 || tensor.strides[axis] == expected.strides[axis];
+  }
+  if (!matches) {
+    throw ArgumentError(name, "is not contiguous: strides are " + show(tensor.strides) +
+                                  ", expected " + show(expected.strides));
+  }
+  return expected.bytes() - (stride - columns) * size_of(tensor.dtype);
+}
+
+void check_pointer(const std::string& name, const void* data, std::size_t alignment) {
+  if (data == nullptr) throw ArgumentError(name, "is null");
+  if (address_of(data) % alignment != 0) {
+    throw ArgumentError(name, "is not aligned to " + std::to_string(alignment) + " bytes");
+  }
+  cudaPointerAttributes memory{};
+  check_cuda(cudaPointerGetAttributes(&memory, data), "locating " + name);
+  if (memory.type == cudaMemoryTypeManaged) return;
+  if (memory.type != cudaMemoryTypeDevice) throw ArgumentError(name, "is not in device memory");
+  int device = 0;
+  check_cuda(cudaGetDevice(&device), "finding the current device");
+  if (memory.device != device) {
+    throw ArgumentError(name, "is on device " + std::to_string(memory.device) +
+                                  ", but the current device is " + std::to_string(device));
+  }
+}
+
+}  // namespace
 
 void check_shape(const std::string& name, const TensorView& tensor, const Extents& expected) {
   const auto fits = [](std::int64_t extent, std::int64_t wanted) {
@@ -44,52 +84,43 @@ void check_shape(const std::string& name, const TensorView& tensor, const Extent
   }
 }
 
-void check_contiguous(const std::string& name, const TensorView& tensor) {
-  const Extents expected = TensorView::contiguous(nullptr, tensor.dtype, tensor.shape).strides;
-  bool contiguous = tensor.strides.size() == expected.size();
-  for (std::size_t axis = 0; contiguous && axis < expected.size(); ++axis) {
-    contiguous = tensor.shape[axis] == 1 || tensor.strides[axis] == expected[axis];
-  }
-  if (!contiguous) {
-    throw ArgumentError(name, "is not contiguous: strides are " + show(tensor.strides) +
-                                  ", expected " + show(expected));
-  }
-}
-
-void check_pointer(const std::string& name, const TensorView& tensor) {
-  if (tensor.data == nullptr) throw ArgumentError(name, "is null");
-  if (const std::size_t size = size_of(tensor.dtype); address_of(tensor) % size != 0) {
-    throw ArgumentError(name, "is not aligned to its " + std::to_string(size) + "-byte elements");
-  }
-  cudaPointerAttributes memory{};
-  check_cuda(cudaPointerGetAttributes(&memory, tensor.data), "locating " + name);
-  if (memory.type == cudaMemoryTypeManaged) return;
-  if (memory.type != cudaMemoryTypeDevice) throw ArgumentError(name, "is not in device memory");
-  int device = 0;
-  check_cuda(cudaGetDevice(&device), "finding the current device");
-  if (memory.device != device) {
-    throw ArgumentError(name, "is on device " + std::to_string(memory.device) +
-                                  ", but the current device is " + std::to_string(device));
-  }
-}
-
-}  // namespace
-
-void check_tensor(const std::string& name, const TensorView& tensor,
-                  std::initializer_list<DType> dtypes, const Extents& shape) {
+void Checker::input(const char* name, const TensorView& tensor, std::initializer_list<DType> dtypes,
+                    const Extents& shape, Rows rows) {
   check_dtype(name, tensor.dtype, dtypes);
   check_shape(name, tensor, shape);
-  if (tensor.elements() == 0) return;
-  check_contiguous(name, tensor);
-  check_pointer(name, tensor);
+  std::int64_t bytes = 0;
+  if (tensor.elements() > 0) {
+    bytes = check_strides(name, tensor, rows);
+    check_pointer(name, tensor.data, size_of(tensor.dtype));
+  }
+  regions_.push_back({name, address_of(tensor.data), address_of(tensor.data) + bytes});
 }
 
-void check_disjoint(const std::string& output_name, const TensorView& output,
-                    const std::string& input_name, const TensorView& input) {
-  const std::uintptr_t begin = std::max(address_of(output), address_of(input));
-  const std::uintptr_t end =
-      std::min(address_of(output) + output.bytes(), address_of(input) + input.bytes());
-  if (begin < end) throw ArgumentError(output_name, "overlaps " + input_name);
+void Checker::output(const char* name, const TensorView& tensor,
+                     std::initializer_list<DType> dtypes, const Extents& shape, Rows rows) {
+  input(name, tensor, dtypes, shape, rows);
+  require_newest_apart();
+}
+
+void Checker::workspace(const Workspace& workspace, std::size_t needed_bytes) {
+  if (needed_bytes == 0) return;
+  if (workspace.bytes < needed_bytes) {
+    throw ArgumentError("workspace", "has " + std::to_string(workspace.bytes) +
+                                         " bytes, but needs " + std::to_string(needed_bytes));
+  }
+  check_pointer("workspace", workspace.data, widest_access_bytes);
+  const std::uintptr_t begin = address_of(workspace.data);
+  regions_.push_back({"workspace", begin, begin + needed_bytes});
+  require_newest_apart();
+}
+
+void Checker::require_newest_apart() const {
+  const Region& newest = regions_.back();
+  for (const Region& other : regions_) {
+    if (&other != &newest && std::max(newest.begin, other.begin) < std::min(newest.end, other.end)) {
+      throw ArgumentError(newest.name, std::string("overlaps ") + other.name);
+    }
+  }
 }
 
 void check_cuda(cudaError_t status, const std::string& action) {

@@ -68,6 +68,16 @@ float read_float(const TensorView& tensor, std::int64_t index) {
   return (bits & format.sign()) != 0 ? -magnitude : magnitude;
 }
 
+std::vector<double> read_all(const TensorView& tensor) {
+  std::vector<double> values(tensor.elements());
+  const std::size_t columns = tensor.shape.back();
+  const std::int64_t stride = tensor.row_stride();
+  for (std::size_t n = 0; n < values.size(); ++n) {
+    values[n] = read_float(tensor, n / columns * stride + n % columns);
+  }
+  return values;
+}
+
 void write_float(const TensorView& tensor, std::int64_t index, float value) {
   const Format format = format_of(tensor.dtype);
   const std::size_t size = size_of(tensor.dtype);

@@ -3,13 +3,17 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "kernels/common/tensor_view.h"
 
 namespace tilecheck::kernels {
 
-// `index` counts the elements of a contiguous tensor.
+// `index` counts elements from the first, padding included.
 float read_float(const TensorView& tensor, std::int64_t index);
+
+// Every element, in order, leaving out any padding after rows.
+std::vector<double> read_all(const TensorView& tensor);
 
 // Rounds to nearest even. As on a GPU, e4m3 saturates and a NaN has every bit set but its sign.
 void write_float(const TensorView& tensor, std::int64_t index, float value);

@@ -3,15 +3,12 @@
 
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
-#include <cuda_fp8.h>
 
 #include <cstdint>
 #include <cstring>
 #include <type_traits>
 
 namespace tilecheck::kernels {
-
-inline constexpr int widest_access_bytes = 16;
 
 template <class T, int Count>
 class Pack {
@@ -24,10 +21,25 @@ class Pack {
 
   // Rounds to nearest even; e4m3 saturates.
   __device__ explicit Pack(const float (&floats)[Count]) {
-    T values[Count];
+    if constexpr (sizeof(T) == 2 && Count % 2 == 0) {
+      // One instruction rounds a pair, and faster than another rounds one.
+      using Pair = std::conditional_t<std::is_same_v<T, __half>, __half2, __nv_bfloat162>;
+      Pair pairs[Count / 2];
 #pragma unroll
-    for (int i = 0; i < Count; ++i) values[i] = static_cast<T>(floats[i]);
-    memcpy(&word_, values, bytes);
+      for (int i = 0; i < Count; i += 2) {
+        if constexpr (std::is_same_v<T, __half>) {
+          pairs[i / 2] = __floats2half2_rn(floats[i], floats[i + 1]);
+        } else {
+          pairs[i / 2] = __floats2bfloat162_rn(floats[i], floats[i + 1]);
+        }
+      }
+      memcpy(&word_, static_cast<void*>(pairs), bytes);
+    } else {
+      T values[Count];
+#pragma unroll
+      for (int i = 0; i < Count; ++i) values[i] = static_cast<T>(floats[i]);
+      memcpy(&word_, values, bytes);
+    }
   }
 
   __device__ float operator[](int i) const {

@@ -40,4 +40,21 @@ TensorView TensorView::contiguous(void* data, DType dtype, Extents shape) {
 
 std::int64_t TensorView::elements() const { return product_from(shape, 0); }
 
+// The stride of an axis of extent 1 is never used, and may be anything.
+std::int64_t TensorView::row_stride() const {
+  for (std::size_t axis = shape.size() - 1; axis-- > 0;) {
+    if (shape[axis] > 1 && axis < strides.size()) return strides[axis];
+  }
+  return shape.back();
+}
+
+bool TensorView::is_aligned() const {
+  return reinterpret_cast<std::uintptr_t>(data) % widest_access_bytes == 0;
+}
+
+bool TensorView::has_aligned_rows() const {
+  return is_aligned() &&
+         row_stride() * size_of(dtype) % widest_access_bytes == 0;
+}
+
 }  // namespace tilecheck::kernels

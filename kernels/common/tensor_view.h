@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -13,6 +14,8 @@ enum class DType : std::uint8_t { f16, bf16, f32, e4m3, i32 };
 
 std::string_view name_of(DType dtype);
 std::size_t size_of(DType dtype);
+
+inline constexpr int widest_access_bytes = 16;
 
 using Extents = std::vector<std::int64_t>;
 
@@ -29,10 +32,29 @@ struct TensorView {
   [[nodiscard]] std::int64_t elements() const;
   [[nodiscard]] std::size_t bytes() const { return elements() * size_of(dtype); }
 
+  // Elements from the start of one row, the last axis, to that of the next.
+  [[nodiscard]] std::int64_t row_stride() const;
+  // True if the first element, or the first of every row, is at a multiple of 16 bytes.
+  [[nodiscard]] bool is_aligned() const;
+  [[nodiscard]] bool has_aligned_rows() const;
+
   template <class T>
   [[nodiscard]] T* as() const {
     return static_cast<T*>(data);
   }
+};
+
+// The data of an optional tensor, or null.
+template <class T>
+const T* data_or_null(const std::optional<TensorView>& tensor) {
+  return tensor ? tensor->as<const T>() : nullptr;
+}
+
+// Device memory that an operator may use as it likes during a call, aligned to 16 bytes. It needs
+// no initial value, and calls on one stream may share it.
+struct Workspace {
+  void* data = nullptr;
+  std::size_t bytes = 0;
 };
 
 }  // namespace tilecheck::kernels

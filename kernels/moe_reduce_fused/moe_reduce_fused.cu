@@ -1,9 +1,12 @@
+#include <cuda_fp8.h>
+
 #include <algorithm>
 #include <cstdint>
 
 #include "kernels/common/checks.h"
 #include "kernels/common/pack.cuh"
 #include "kernels/moe_reduce_fused/moe_reduce_fused.h"
+#include "kernels/ptx/shared.cuh"
 
 namespace tilecheck::kernels {
 namespace {
@@ -16,7 +19,6 @@ struct Tuning {
   static constexpr int blocks_per_sm = 8;
 };
 
-constexpr unsigned all_lanes = ~0U;
 constexpr std::int64_t max_grid_y = 65535;
 constexpr std::int64_t max_rows = std::int64_t{1} << 31;
 
@@ -72,12 +74,12 @@ __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_sm)
       Pack<In, Width> rows[batch];
 #pragma unroll
       for (int k = 0; k < batch; ++k) {
-        const std::uint32_t position = __shfl_sync(all_lanes, slot.position, k);
+        const std::uint32_t position = __shfl_sync(ptx::all_lanes, slot.position, k);
         if (in_row && position < op.rows) rows[k].load(op.x, position * row_packs + pack);
       }
 #pragma unroll
       for (int k = 0; k < batch; ++k) {
-        const float scale = __shfl_sync(all_lanes, slot.weight * slot.row_scale, k);
+        const float scale = __shfl_sync(ptx::all_lanes, slot.weight * slot.row_scale, k);
 #pragma unroll
         for (int i = 0; i < Width; ++i) sums[i] = fmaf(rows[k][i], scale, sums[i]);
       }
@@ -99,19 +101,15 @@ void launch(const Operands<In, Out>& op, cudaStream_t stream) {
   check_cuda(cudaGetLastError(), "launching moe_reduce_fused");
 }
 
-const float* floats_or_null(const std::optional<TensorView>& tensor) {
-  return tensor ? tensor->as<const float>() : nullptr;
-}
-
 template <class In, class Out>
 void choose_width(const MoeReduceArguments& arguments, cudaStream_t stream) {
   const Operands<In, Out> op{
       .x = arguments.x.as<const In>(),
       .positions = arguments.token_topk_to_pos.as<const std::int32_t>(),
       .out = arguments.out.as<Out>(),
-      .weights = floats_or_null(arguments.topk_weights),
-      .x_sf = floats_or_null(arguments.x_sf),
-      .sf = floats_or_null(arguments.sf),
+      .weights = data_or_null<float>(arguments.topk_weights),
+      .x_sf = data_or_null<float>(arguments.x_sf),
+      .sf = data_or_null<float>(arguments.sf),
       .rows = static_cast<std::uint32_t>(std::min(arguments.x.shape[0], max_rows)),
       .hidden = arguments.x.shape[1],
       .tokens = arguments.token_topk_to_pos.shape[0],
@@ -132,21 +130,13 @@ void choose_output(const MoeReduceArguments& arguments, cudaStream_t stream) {
 
 void check(const MoeReduceArguments& arguments) {
   const auto& [x, positions, out, weights, x_sf, sf] = arguments;
-  check_tensor("x", x, {DType::f16, DType::bf16, DType::f32}, {any_extent, any_extent});
-  check_tensor("token_topk_to_pos", positions, {DType::i32}, {any_extent, any_extent});
-  check_tensor("out", out, {x.dtype, DType::e4m3}, {positions.shape[0], x.shape[1]});
-  check_disjoint("out", out, "x", x);
-  check_disjoint("out", out, "token_topk_to_pos", positions);
-
-  const auto check_factor = [&](const char* name, const std::optional<TensorView>& factor,
-                                const Extents& shape) {
-    if (!factor) return;
-    check_tensor(name, *factor, {DType::f32}, shape);
-    check_disjoint("out", arguments.out, name, *factor);
-  };
-  check_factor("topk_weights", weights, positions.shape);
-  check_factor("x_sf", x_sf, {x.shape[0]});
-  check_factor("sf", sf, {1});
+  Checker checker;
+  checker.input("x", x, float_types, {any_extent, any_extent});
+  checker.input("token_topk_to_pos", positions, {DType::i32}, {any_extent, any_extent});
+  if (weights) checker.input("topk_weights", *weights, {DType::f32}, positions.shape);
+  if (x_sf) checker.input("x_sf", *x_sf, {DType::f32}, {x.shape[0]});
+  if (sf) checker.input("sf", *sf, {DType::f32}, {1});
+  checker.output("out", out, {x.dtype, DType::e4m3}, {positions.shape[0], x.shape[1]});
   if (sf && out.dtype != DType::e4m3) throw ArgumentError("sf", "needs an e4m3 output");
 }
 
