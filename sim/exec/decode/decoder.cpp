@@ -135,11 +135,11 @@ Storage Decoder::storage_of(Value value) const { return routine_.values[value].s
 
 Value Decoder::constant(Storage storage, std::uint64_t bits) {
   if (storage == Storage::word) bits = static_cast<std::uint32_t>(bits);
-  return routine_.values.intern({storage, Origin::literal, bits});
+  return routine_.values.intern({storage, ValueOrigin::literal, bits});
 }
 
 Value Decoder::temporary(Storage storage) {
-  return routine_.values.add({storage, Origin::temporary});
+  return routine_.values.add({storage, ValueOrigin::temporary});
 }
 
 Value Decoder::carry() { return routine_.carry(); }
@@ -292,7 +292,7 @@ Draft& Decoder::emit(Handler run, std::vector<Value> writes, const std::vector<V
 
 Draft& Decoder::emit_pure(Handler run, std::vector<Value> writes, const std::vector<Value>& reads) {
   const bool only_temporaries = std::ranges::all_of(
-      writes, [&](Value value) { return routine_.values[value].origin == Origin::temporary; });
+      writes, [&](Value value) { return routine_.values[value].origin == ValueOrigin::temporary; });
   Draft& draft = emit(run, std::move(writes), reads);
   draft.kind = Draft::Kind::pure;
   if (only_temporaries) draft.guard.reset();

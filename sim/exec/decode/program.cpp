@@ -39,6 +39,7 @@ class ProgramBuilder {
 
     std::vector<Draft> prologue;
     std::vector<FlowGraph> graphs;
+    graphs.reserve(program_.routines.size());
     for (Routine& routine : program_.routines) graphs.push_back(compile(routine, prologue));
     for (const Draft& draft : prologue) program_.prologue.push_back(assemble(draft));
 
@@ -112,11 +113,11 @@ class ProgramBuilder {
   }
 
   Slot place(const ValueInfo& value) {
-    if (value.origin == Origin::frame) return frame_slot;
+    if (value.origin == ValueOrigin::frame) return frame_slot;
     const auto bytes = static_cast<std::uint32_t>(round_up(bytes_of(value.storage), 64));
     if (value.is_launch_constant()) {
       const Slot slot = -static_cast<Slot>(program_.constant_bytes += bytes);
-      if (value.origin != Origin::hoisted) program_.launch_inputs.push_back({slot, value});
+      if (value.origin != ValueOrigin::hoisted) program_.launch_inputs.push_back({slot, value});
       return slot;
     }
     const auto slot =

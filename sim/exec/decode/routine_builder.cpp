@@ -85,11 +85,11 @@ Value RoutineBuilder::special(std::string_view name) {
   const std::optional<std::uint32_t> index = find_special_register(name);
   if (!index) Decoder::unsupported("the register " + std::string(name) + " is not modelled");
   program.uses_group_scratch |= name == group_scratch_register;
-  return values.intern({special_registers()[*index].storage, Origin::special, *index});
+  return values.intern({special_registers()[*index].storage, ValueOrigin::special, *index});
 }
 
 Value RoutineBuilder::frame() {
-  return values.intern({Storage::word, body.is_kernel ? Origin::literal : Origin::frame});
+  return values.intern({Storage::word, body.is_kernel ? ValueOrigin::literal : ValueOrigin::frame});
 }
 
 Value RoutineBuilder::carry() {
@@ -114,7 +114,8 @@ const ptx::Variable& RoutineBuilder::variable(const ptx::Operand& operand) const
 
 Address RoutineBuilder::address_of(const ptx::Operand& symbol) {
   const auto absolute = [&](std::uint64_t address) {
-    return Address{values.intern({Storage::doubleword, Origin::literal, address}), symbol.value};
+    return Address{values.intern({Storage::doubleword, ValueOrigin::literal, address}),
+                   symbol.value};
   };
   if (symbol.kind == Kind::function) return absolute(function_address(symbol.index));
   if (const auto offset = launch_parameter(symbol)) {

@@ -5,8 +5,9 @@
 namespace tilecheck::exec {
 
 bool ValueInfo::is_launch_constant() const {
-  if (origin == Origin::special) return special_registers()[bits].varies == Varies::by_launch;
-  return origin == Origin::literal || origin == Origin::parameter || origin == Origin::hoisted;
+  if (origin == ValueOrigin::special) return special_registers()[bits].varies == Varies::by_launch;
+  return origin == ValueOrigin::literal || origin == ValueOrigin::parameter ||
+         origin == ValueOrigin::hoisted;
 }
 
 Value ValueTable::intern(const ValueInfo& info) {

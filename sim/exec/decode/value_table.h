@@ -10,7 +10,7 @@
 
 namespace tilecheck::exec {
 
-enum class Origin : std::uint8_t {
+enum class ValueOrigin : std::uint8_t {
   reg,        // of the PTX
   temporary,  // lives within one instruction
   literal,    // `bits`
@@ -22,12 +22,12 @@ enum class Origin : std::uint8_t {
 
 struct ValueInfo {
   Storage storage = Storage::word;
-  Origin origin = Origin::reg;
+  ValueOrigin origin = ValueOrigin::reg;
   std::uint64_t bits = 0;
 
   // Ops write it.
   [[nodiscard]] bool is_variable() const {
-    return origin == Origin::reg || origin == Origin::temporary;
+    return origin == ValueOrigin::reg || origin == ValueOrigin::temporary;
   }
   // The same in every thread of a launch.
   [[nodiscard]] bool is_launch_constant() const;
@@ -48,7 +48,7 @@ class ValueTable {
 
  private:
   std::vector<ValueInfo> values_;
-  std::map<std::tuple<Storage, Origin, std::uint64_t>, Value> interned_;
+  std::map<std::tuple<Storage, ValueOrigin, std::uint64_t>, Value> interned_;
 };
 
 }  // namespace tilecheck::exec

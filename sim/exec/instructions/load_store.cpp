@@ -68,8 +68,9 @@ bool read_launch_parameter(Decoder& decoder, const Form& form, std::span<const V
   }
   const std::size_t bytes = form.request.bytes / registers.size();
   for (const Value destination : registers) {
-    decoder.emit_copy(destination, routine.values.intern({decoder.storage_of(destination),
-                                                          Origin::parameter, offset * 16 + bytes}));
+    decoder.emit_copy(
+        destination, routine.values.intern({decoder.storage_of(destination), ValueOrigin::parameter,
+                                            offset * 16 + bytes}));
     offset += static_cast<std::int64_t>(bytes);
   }
   return true;

@@ -109,7 +109,8 @@ void allocate_registers(const FlowGraph& graph, const ValueTable& values, Progra
                       static_cast<Slot>(*interval->place * bytes_of(values[value].storage));
   }
   for_each_value(liveness.at_start(0), [&](Value value) {
-    program.block_inputs.push_back({*slots[value.id], {values[value].storage, Origin::literal}});
+    program.block_inputs.push_back(
+        {*slots[value.id], {values[value].storage, ValueOrigin::literal}});
   });
 }
 

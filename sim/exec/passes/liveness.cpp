@@ -32,7 +32,7 @@ bool Liveness::step_back(const Draft& draft, ValueSet& live) const {
   }
   for (const Value value : draft.written()) {
     // Lanes whose guard is false keep the old value. Nothing reads a temporary in those lanes.
-    if (!draft.guard || values_[value].origin == Origin::temporary) live.reset(value.id);
+    if (!draft.guard || values_[value].origin == ValueOrigin::temporary) live.reset(value.id);
   }
   for (const Value value : draft.read()) {
     if (values_[value].is_variable()) live.set(value.id);

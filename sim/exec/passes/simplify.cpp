@@ -45,7 +45,7 @@ void hoist_constants(FlowGraph& graph, ValueTable& values, std::vector<Draft>& p
                              [&](Value v) { return values[v].is_launch_constant(); })) {
       return false;
     }
-    for (const Value value : draft.written()) values[value].origin = Origin::hoisted;
+    for (const Value value : draft.written()) values[value].origin = ValueOrigin::hoisted;
     prologue.push_back(draft);
     return true;
   };

@@ -27,8 +27,8 @@ void fill(std::byte* slot, Storage storage, std::uint64_t bits) {
 }
 
 std::uint64_t uniform_value(const ValueInfo& value, const ThreadContext& context) {
-  if (value.origin == Origin::special) return special_registers()[value.bits].value(context);
-  if (value.origin != Origin::parameter) return value.bits;
+  if (value.origin == ValueOrigin::special) return special_registers()[value.bits].value(context);
+  if (value.origin != ValueOrigin::parameter) return value.bits;
   const std::span<const std::byte> parameters = context.launch.config.parameters;
   const std::uint64_t offset = value.bits / 16;
   const std::uint64_t bytes = value.bits % 16;
