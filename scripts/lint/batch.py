@@ -6,7 +6,8 @@ from pathlib import Path
 
 from scripts.lint.sources import HEADERS, INCLUDE, ROOT, is_cuda, text_of
 
-MOST_FILES = 40
+FEWEST_FILES = 4
+MOST_FILES = 30
 
 UNNAMED_NAMESPACE = re.compile(r"^namespace \{\n(.*?)^\}  // namespace$", re.M | re.S)
 # clang-format starts each declaration of a namespace in the first column.
@@ -17,10 +18,12 @@ OTHER_NAME = re.compile(
 
 
 def batches(files: list[Path]) -> list[list[Path]]:
-    """The largest come first, so that no core is left alone with one at the end."""
+    """One for each folder; small folders share. The largest come first, to keep all cores busy."""
+    sizes = Counter(path.parent for path in files)
     groups: dict[object, list[Path]] = defaultdict(list)
     for path in sorted(files):
-        area = path.parent.relative_to(ROOT).parts[:2]
+        folder = path.parent.relative_to(ROOT).parts
+        area = folder if sizes[path.parent] >= FEWEST_FILES else folder[:2]
         groups[path if path.suffix in HEADERS else (area, is_cuda(path))].append(path)
     parts = [
         group[start : start + MOST_FILES]

@@ -30,35 +30,39 @@ def clang_tidy(path: Path, flags: list[str]) -> str:
     return result.stdout or f"{path}: clang-tidy ended with {result.returncode}\n{result.stderr}"
 
 
-def check_together(files: list[Path]) -> tuple[str, set[Path]]:
-    """Returns the complaints, and the files that they name."""
+def check_together(files: list[Path]) -> tuple[str, list[Path | None]]:
+    """Returns the complaints, and the file that each names: None for a header."""
     text, origins = joined(files)
     flags = list(dict.fromkeys(flag for path in files for flag in clang_flags(path)))
     with tempfile.TemporaryDirectory() as folder:
         unit = Path(folder) / f"batch{files[0].suffix}"
         unit.write_text(text)
         complaints = clang_tidy(unit, flags)
-    lines = re.findall(rf"^{re.escape(str(unit))}:(\d+):\d+: error", complaints, re.M)
-    return complaints, {origins[int(line) - 1] for line in lines}
+    places = re.findall(r"^(.+?):(\d+):\d+: error", complaints, re.M)
+    return complaints, [origins[int(line) - 1] if at == str(unit) else None for at, line in places]
+
+
+def check_alone(path: Path) -> list[str]:
+    if complaints := clang_tidy(path, clang_flags(path)):
+        return [complaints]
+    note_pass(path)
+    return []
 
 
 def check(files: list[Path]) -> list[str]:
     """Returns the complaints about these files and the headers that they include."""
-    if len(files) <= 1:
-        complaints = "".join(clang_tidy(path, clang_flags(path)) for path in files)
-        named: set[Path] = set()
-    else:
-        complaints, named = check_together(files)
-    if not complaints:
-        for path in files:
-            note_pass(path)
-        return []
-    parsed = "[clang-diagnostic-error]" not in complaints and ": error: " in complaints
-    if len(files) == 1 or (parsed and not named):
-        return [complaints]
-    if named:
-        # The others go again, for a file that does not parse hides the faults of its neighbours.
-        parts = [[path] for path in sorted(named)] + [[path for path in files if path not in named]]
-    else:
-        parts = [files[: len(files) // 2], files[len(files) // 2 :]]
-    return [complaint for part in parts for complaint in check(part)]
+    if len(files) == 1:
+        return check_alone(files[0])
+    complaints, places = check_together(files)
+    named = [path for path in files if path in places]
+    others = [path for path in files if path not in places]
+    if complaints and (not places or "[clang-diagnostic-error]" in complaints):
+        # What does not parse may hide the faults of its neighbours, so nothing is cleared yet.
+        middle = len(files) // 2
+        parts = (named, others) if named and others else (files[:middle], files[middle:])
+        return check(parts[0]) + check(parts[1])
+    if None in places:
+        return [complaints] + [complaint for path in named for complaint in check_alone(path)]
+    for path in others:
+        note_pass(path)
+    return [complaint for path in named for complaint in check_alone(path)]

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes the parts of a stand-in library that follow from the CUDA toolkit that it stands in for."""
+"""Writes the parts of a stand-in library that follow from the CUDA toolkit that it replaces."""
 
 import argparse
 import ctypes
@@ -85,7 +85,8 @@ def error_texts(runtime: Path, driver_header: Path | None) -> Iterator[str]:
     yield "  static constexpr ErrorText table[] = {"
     for code, name in names.items():
         if " " not in name:
-            yield f'    {{{code}, "{name}", R"text({library.cudaGetErrorString(code).decode()})text"}},'
+            text = library.cudaGetErrorString(code).decode()
+            yield f'    {{{code}, "{name}", R"text({text})text"}},'
     yield "  };\n  return table;\n}"
 
 

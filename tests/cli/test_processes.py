@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import unittest
+from pathlib import Path
 
 from harness import SUBJECT, TILECHECK, CommandTest, kinds
 

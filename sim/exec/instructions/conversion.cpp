@@ -129,7 +129,7 @@ template <class To, class Float>
 To truncated(Float value) {
   using Limits = std::numeric_limits<To>;
   constexpr Float low = Limits::min();
-  constexpr Float beyond = 2 * static_cast<Float>((Limits::max() / 2) + 1);
+  constexpr Float beyond = 2 * static_cast<Float>((Limits::max() >> 1) + 1);
   constexpr To from_nan =
       sizeof(To) == 8 || sizeof(Float) == 8 ? static_cast<To>(U64{1} << (width_of<To> - 1)) : 0;
   const Float above = value > low ? value : low;
