@@ -34,6 +34,7 @@ exec_sources = files(
   'schedule/worker_pool.cpp',
   'spaces/access.cpp',
   'spaces/atomic_operation.cpp',
+  'spaces/cache_policy.cpp',
   'spaces/device_heap.cpp',
   'spaces/device_memory.cpp',
   'spaces/pages.cpp',

@@ -1,5 +1,7 @@
 #include "sim/exec/instructions/access_mode.h"
 
+#include <algorithm>
+
 namespace tilecheck::exec {
 namespace {
 
@@ -60,6 +62,13 @@ events::AccessMode take_access_mode(Decoder& decoder, events::AccessKind kind,
           .value_or(0);
   decoder.expect_operands(operands + (decoder.take("L2::cache_hint") ? 1 : 0));
   return mode;
+}
+
+void add_policy_operand(Decoder& decoder, std::size_t writes, std::vector<Value>& reads,
+                        AccessRequest& request) {
+  if (std::ranges::count(decoder.instruction().modifiers, "L2::cache_hint") == 0) return;
+  request.policy_operand = static_cast<std::uint8_t>(writes + reads.size());
+  reads.push_back(decoder.read(decoder.operand_count() - 1, ptx::Type::b64));
 }
 
 }  // namespace tilecheck::exec

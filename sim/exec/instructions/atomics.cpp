@@ -6,6 +6,7 @@
 #include "sim/exec/ops/handler.h"
 #include "sim/exec/spaces/access.h"
 #include "sim/exec/spaces/atomic_operation.h"
+#include "sim/exec/spaces/cache_policy.h"
 
 namespace tilecheck::exec {
 namespace {
@@ -68,7 +69,8 @@ Outcome run_atomic(const Step& step) {
   }
   Lanes<std::byte*> hosts;
   const LaneMask admitted =
-      resolve_lanes(step.warp, atomic.request, step.lanes, addresses.data(), hosts);
+      resolve_lanes(step.warp, with_policy(atomic.request, step, addresses[first_lane(step.lanes)]),
+                    step.lanes, addresses.data(), hosts);
   bool changed = false;
   for_each_lane(admitted, [&](unsigned lane) {
     const bool is_shared = is_narrow(space) || in_window(shared_window, addresses[lane]);
@@ -92,12 +94,11 @@ void decode_atomic(Decoder& decoder) {
   const bool compares = operation == AtomicOperation::cas;
   const std::size_t address_operand = Kind == AccessKind::atomic ? 1 : 0;
   const std::size_t operands = address_operand + (compares ? 3 : 2);
-  const Atomic atomic{
-      {decoder.site(), space, take_access_mode(decoder, Kind, operands), bytes, bytes},
-      is_b128 ? 2 : length,
-      compares,
-      atomic_function(operation, type, false),
-      atomic_function(operation, type, true)};
+  Atomic atomic{{decoder.site(), space, take_access_mode(decoder, Kind, operands), bytes, bytes},
+                is_b128 ? 2 : length,
+                compares,
+                atomic_function(operation, type, false),
+                atomic_function(operation, type, true)};
   const bool exists =
       is_b128 ? Kind == AccessKind::atomic && (compares || operation == AtomicOperation::exch)
               : atomic.in_global_memory != nullptr;
@@ -116,6 +117,7 @@ void decode_atomic(Decoder& decoder) {
   for (std::size_t index = address_operand + 1; index < operands; ++index) {
     for (const Value value : values_of(index)) reads.push_back(value);
   }
+  add_policy_operand(decoder, atomic.results(), reads, atomic.request);
   const Handler run = is_b128                    ? handler<run_atomic<exchange_b128>>
                       : ptx::bits_of(type) == 64 ? handler<run_atomic<update_elements<uint64_t>>>
                                                  : handler<run_atomic<update_elements<uint32_t>>>;

@@ -7,6 +7,7 @@
 #include "sim/exec/instructions/families.h"
 #include "sim/exec/ops/handler.h"
 #include "sim/exec/spaces/access.h"
+#include "sim/exec/spaces/cache_policy.h"
 #include "sim/exec/spaces/window.h"
 
 namespace tilecheck::exec {
@@ -51,11 +52,53 @@ void decode_prefetch(Decoder& decoder) {
 
 void decode_line_hint(Decoder& decoder) { take_any(decoder, {"global", "L2", "L2::evict_normal"}); }
 
-void decode_policy(Decoder& decoder) {
-  while (decoder.take_prefixed("L2")) {
-  }
-  take_any(decoder, {"fractional", "range", "cvt", "global", "b64"});
-  decoder.emit_copy(decoder.write(0, Type::b64), decoder.constant(Storage::doubleword, 0));
+Priorities take_priorities(Decoder& decoder) {
+  const auto take = [&] {
+    using enum events::Eviction;
+    const std::string_view name = decoder.take_prefixed("L2::evict_").value_or("");
+    if (name.ends_with("first")) return first;
+    if (name.ends_with("last")) return last;
+    return name.ends_with("normal") ? normal : unchanged;
+  };
+  return {take(), take()};
+}
+
+void create_fractional_policy(const Step& step) {
+  for_each_lane(step.lanes, [&](unsigned lane) {
+    step.set(0, lane, fractional_policy(step.details<Priorities>(), step.get<float>(1, lane)));
+  });
+}
+
+void decode_fractional_policy(Decoder& decoder) {
+  decoder.take("b64");
+  const Value fraction = decoder.operand_count() > 1
+                             ? decoder.read(1, Type::f32)
+                             : decoder.constant(Storage::word, to_lane(1.0F));
+  decoder.emit_pure(handler<create_fractional_policy>, {decoder.write(0, Type::b64)}, {fraction})
+      .attach(take_priorities(decoder));
+}
+
+void create_range_policy(const Step& step) {
+  for_each_lane(step.lanes, [&](unsigned lane) {
+    step.set(0, lane,
+             range_policy(step.details<Priorities>(), step.get<std::uint64_t>(1, lane),
+                          step.get<std::uint32_t>(2, lane), step.get<std::uint32_t>(3, lane)));
+  });
+}
+
+void decode_range_policy(Decoder& decoder) {
+  decoder.take("b64");
+  decoder.expect_operands(4);
+  const std::vector<Value> reads{decoder.address_value(decoder.operand(1), decoder.take_space()),
+                                 decoder.read(2, Type::u32), decoder.read(3, Type::u32)};
+  decoder.emit_pure(handler<create_range_policy>, {decoder.write(0, Type::b64)}, reads)
+      .attach(take_priorities(decoder));
+}
+
+// An access property is a policy already.
+void decode_converted_policy(Decoder& decoder) {
+  take_any(decoder, {"L2", "b64"});
+  decoder.emit_copy(decoder.write(0, Type::b64), decoder.read(1, Type::b64));
 }
 
 void decode_register_limit(Decoder& decoder) {
@@ -70,6 +113,8 @@ void decode_register_limit(Decoder& decoder) {
 void sleep(const Step& step) { step.warp.yield(); }
 
 constexpr std::string_view ignored_by_caches = "accepted; the cache model does not act on it";
+constexpr std::string_view by_first_address =
+    "a warp's access, or a run of a copy's rows, gets the priority of its first address";
 
 constexpr InstructionRow rows[] = {
     {"fence", decode_fence},
@@ -78,7 +123,9 @@ constexpr InstructionRow rows[] = {
     {"prefetchu", decode_prefetch},
     {"applypriority", decode_line_hint, ignored_by_caches},
     {"discard", decode_line_hint, "the bytes keep their values"},
-    {"createpolicy", decode_policy, ignored_by_caches},
+    {"createpolicy.fractional", decode_fractional_policy, by_first_address},
+    {"createpolicy.range", decode_range_policy, by_first_address},
+    {"createpolicy.cvt", decode_converted_policy, by_first_address},
     {"griddepcontrol.wait", decode_nothing, "the launch before has always ended"},
     {"griddepcontrol.launch_dependents", decode_nothing},
     {"setmaxnreg", decode_register_limit, "the block's pool of registers is not counted"},

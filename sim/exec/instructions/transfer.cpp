@@ -3,8 +3,10 @@
 #include <cstring>
 
 #include "sim/exec/decode/routine_builder.h"
+#include "sim/exec/instructions/access_mode.h"
 #include "sim/exec/instructions/lane_patterns.h"
 #include "sim/exec/ops/handler.h"
+#include "sim/exec/spaces/cache_policy.h"
 #include "sim/exec/spaces/window.h"
 
 namespace tilecheck::exec {
@@ -57,7 +59,8 @@ struct Transfer {
     const auto addresses = addresses_of(step, address_operand, request.space, step.op.immediate);
     Lanes<std::byte*> hosts;
     const LaneMask admitted =
-        resolve_lanes(step.warp, request, step.lanes, addresses.data(), hosts);
+        resolve_lanes(step.warp, with_policy(request, step, addresses[first_lane(step.lanes)]),
+                      step.lanes, addresses.data(), hosts);
     const Registers registers = registers_of(step);
     for_each_lane(admitted, [&](unsigned lane) { move_lane(registers, lane, hosts[lane]); });
     if constexpr (!Stores) {
@@ -114,7 +117,8 @@ struct Transfer {
   [[gnu::noinline]] static void emit_line(Step step, events::Space space, std::uint64_t first,
                                           std::int64_t stride) {
     step.warp.observer->on_access({step.op.site, step.warp.index, all_lanes, space,
-                                   step.details<AccessRequest>().mode, size, first, stride});
+                                   with_policy(step.details<AccessRequest>(), step, first).mode,
+                                   size, first, stride});
   }
 
   // Address is a word for the block's own shared memory, and a doubleword for global memory.
@@ -204,15 +208,17 @@ Handler choose_handler(const AccessRequest& request, std::size_t registers) {
 
 }  // namespace
 
-void emit_transfer(Decoder& decoder, const AccessRequest& request, Address address,
+void emit_transfer(Decoder& decoder, AccessRequest request, Address address,
                    std::span<const Value> registers) {
-  std::vector<Value> values(registers.begin(), registers.end());
   const bool stores = request.mode.kind == AccessKind::store;
-  if (stores) values.insert(values.begin(), address.base);
-  Draft& draft = stores ? decoder.emit(choose_handler<true>(request, registers.size()), {}, values)
-                        : decoder.emit(choose_handler<false>(request, registers.size()), values,
-                                       {address.base});
-  draft.with_immediate(address.offset).attach(request);
+  std::vector<Value> writes;
+  std::vector<Value> reads{address.base};
+  std::vector<Value>& moved = stores ? reads : writes;
+  moved.insert(moved.end(), registers.begin(), registers.end());
+  add_policy_operand(decoder, writes.size(), reads, request);
+  const Handler run = stores ? choose_handler<true>(request, registers.size())
+                             : choose_handler<false>(request, registers.size());
+  decoder.emit(run, writes, reads).with_immediate(address.offset).attach(request);
 }
 
 void emit_frame_transfer(Decoder& decoder, AccessKind kind, std::uint32_t offset, Value value) {

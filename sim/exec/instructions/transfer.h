@@ -11,7 +11,7 @@ namespace tilecheck::exec {
 // Each lane's request.bytes are divided evenly among the registers: one of 1 or 2 bytes, extended
 // with zeros; one, two or four words; or one or two doublewords. The request's kind says whether
 // they are loaded or stored.
-void emit_transfer(Decoder& decoder, const AccessRequest& request, Address address,
+void emit_transfer(Decoder& decoder, AccessRequest request, Address address,
                    std::span<const Value> registers);
 
 // One whole register to or from the current stack frame.

@@ -18,7 +18,8 @@ struct AccessRequest {
   AddressSpace space = AddressSpace::generic;
   events::AccessMode mode;
   std::uint32_t bytes = 0;
-  std::uint32_t alignment = 1;  // a power of two
+  std::uint32_t alignment = 1;      // a power of two
+  std::uint8_t policy_operand = 0;  // of the op, if it has a cache policy
 };
 
 struct Target {

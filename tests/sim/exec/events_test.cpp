@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "sim/exec/spaces/cache_policy.h"
 #include "tests/sim/exec/simulator.h"
 
 namespace tilecheck::exec {
@@ -74,6 +75,33 @@ TEST_F(Events, SplitAGenericAccessBySpace) {
   EXPECT_EQ(recorder.accesses[0].lanes, 0xFF);
   EXPECT_EQ(recorder.accesses[1].space, events::Space::shared);
   EXPECT_EQ(recorder.last_lane_addresses[1], 1024);
+}
+
+TEST_F(Events, CarryThePriorityOfACachePolicy) {
+  simulator.run(R"(
+    createpolicy.fractional.L2::evict_last.b64 %d0;
+    ld.global.L2::cache_hint.u32 %r2, [%mine], %d0;
+    st.global.L2::cache_hint.v2.u32 [%data], {%r2, %t}, 0x12F0000000000000;
+    atom.global.add.L2::cache_hint.u32 %r3, [%mine], 1, %d0;
+    ld.global.L2::cache_hint.u32 %r2, [%mine], 0x1000000000000000;
+    createpolicy.range.L2::evict_last.L2::evict_first.b64 %d1, [%data+4096], 4096, 16384;
+    ld.global.L2::cache_hint.u32 %r2, [%mine], %d1;
+    createpolicy.range.L2::evict_last.L2::evict_first.b64 %d1, [%data], 4096, 16384;
+    red.global.add.L2::cache_hint.u32 [%mine], 1, %d1;)");
+  std::vector<events::Eviction> priorities;
+  for (const Access& access : recorder.accesses) priorities.push_back(access.mode.l2_eviction);
+  using enum events::Eviction;
+  EXPECT_THAT(priorities, ElementsAre(last, first, last, normal, first, last));
+}
+
+TEST(CachePolicy, GivesItsPrimaryPriorityToItsFractionOfLines) {
+  using enum events::Eviction;
+  const std::uint64_t policy = fractional_policy({last, first}, 0.25F);
+  int kept = 0;
+  for (std::uint64_t line = 0; line < 1000; ++line) {
+    kept += eviction_of_policy(policy, line * 128) == last ? 1 : 0;
+  }
+  EXPECT_NEAR(kept, 250, 10);
 }
 
 TEST_F(Events, EndEveryBlockThatBeganEvenAfterATrap) {

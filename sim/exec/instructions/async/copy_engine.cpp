@@ -44,13 +44,13 @@ void bind_row_by_row(const Origin& origin, AccessKind kind, const RowRun& run,
 void emit_global_accesses(const BoxCopy& copy, const Box& box, AccessKind kind) {
   const Warp& warp = copy.origin.warp;
   if (warp.observer == nullptr) return;
-  const events::AccessMode mode{
+  events::AccessMode mode{
       .kind = kind,
       .order = kind == AccessKind::reduction ? events::Order::relaxed : events::Order::weak,
-      .l2_eviction = eviction_of_policy(copy.cache_policy),
       .l2_prefetch_bytes = box.l2_promotion_bytes,
       .asynchronous = true};
   for (const RowRun& run : box.inside) {
+    mode.l2_eviction = eviction_of_policy(copy.cache_policy, run.address);
     warp.observer->on_bulk_access({copy.origin.site, warp.index, events::Space::global, mode,
                                    run.address, run.bytes, run.rows,
                                    static_cast<std::int64_t>(run.stride)});

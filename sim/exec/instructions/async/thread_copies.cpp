@@ -51,7 +51,8 @@ struct WarpCopy {
 void find_sources(const Step& step, WarpCopy& copy) {
   AccessRequest read{step.op.site, AddressSpace::global, step.details<CopyForm>().read, 0,
                      copy.bytes};
-  read.mode.l2_eviction = eviction_of_policy(step.uniform<std::uint64_t>(policy_operand));
+  read.mode.l2_eviction = eviction_of_policy(step.uniform<std::uint64_t>(policy_operand),
+                                             step.uniform<std::uint64_t>(source_operand));
   for_each_value<std::uint32_t>(
       step, source_bytes_operand, [&](std::uint32_t bytes, LaneMask same) {
         read.bytes = bytes;

@@ -1,0 +1,75 @@
+#include "sim/exec/spaces/cache_policy.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace tilecheck::exec {
+namespace {
+
+using events::Eviction;
+
+struct Field {
+  unsigned first_bit;
+  unsigned bits;
+
+  [[nodiscard]] std::uint64_t mask() const { return (1ULL << bits) - 1; }
+  [[nodiscard]] std::uint64_t of(std::uint64_t policy) const {
+    return policy >> first_bit & mask();
+  }
+  [[nodiscard]] std::uint64_t holding(std::uint64_t value) const {
+    return (value & mask()) << first_bit;
+  }
+};
+
+constexpr Field sixteenths_less_one{52, 4};
+constexpr Field secondary_is_first{56, 1};
+constexpr Field primary_priority{57, 2};
+constexpr Field is_fractional{60, 1};
+constexpr std::array priorities_by_code{Eviction::unchanged, Eviction::first, Eviction::last,
+                                        Eviction::normal};
+
+constexpr unsigned page_bits = 12;
+constexpr Field first_page{0, 24};
+constexpr Field page_count{24, 24};
+
+std::uint64_t bits_of(Priorities priorities) {
+  const auto code =
+      std::ranges::find(priorities_by_code, priorities.primary) - priorities_by_code.begin();
+  return primary_priority.holding(code) |
+         secondary_is_first.holding(priorities.secondary == Eviction::first ? 1 : 0);
+}
+
+bool is_primary(std::uint64_t policy, std::uint64_t address) {
+  if (is_fractional.of(policy) != 0) {
+    const std::uint64_t line = address / 128;
+    return line * 0x9E3779B97F4A7C15 >> 60 <= sixteenths_less_one.of(policy);
+  }
+  return (((address >> page_bits) - first_page.of(policy)) & first_page.mask()) <
+         page_count.of(policy);
+}
+
+}  // namespace
+
+std::uint64_t fractional_policy(Priorities priorities, float fraction) {
+  const float sixteenths = std::fmin(std::fmax(std::ceil(16 * fraction), 1.0F), 16.0F);
+  return bits_of(priorities) | is_fractional.holding(1) |
+         sixteenths_less_one.holding(static_cast<std::uint64_t>(sixteenths) - 1);
+}
+
+std::uint64_t range_policy(Priorities priorities, std::uint64_t address,
+                           std::uint32_t primary_bytes, std::uint32_t /*total_bytes*/) {
+  const std::uint64_t first = address >> page_bits;
+  const std::uint64_t end = (address + primary_bytes + (1U << page_bits) - 1) >> page_bits;
+  return bits_of(priorities) | first_page.holding(first) | page_count.holding(end - first);
+}
+
+Eviction eviction_of_policy(std::uint64_t policy, std::uint64_t address) {
+  if (!is_primary(policy, address)) {
+    return secondary_is_first.of(policy) != 0 ? Eviction::first : Eviction::normal;
+  }
+  const Eviction primary = priorities_by_code[primary_priority.of(policy)];
+  return primary == Eviction::unchanged ? Eviction::normal : primary;
+}
+
+}  // namespace tilecheck::exec
