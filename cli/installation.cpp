@@ -12,6 +12,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* redirect_name = "libtilecheck_redirect.so";
+constexpr const char* keep_ptx_name = "libtilecheck_keep_ptx.so";
 
 // The loader splits its lists at colons, and skips longer names without a word.
 void check_loadable(const fs::path& library) {
@@ -35,7 +36,8 @@ Installation Installation::find() {
                                .redirect = beside(TILECHECK_INSTALLED_LIBRARIES) / redirect_name,
                                .include = beside(TILECHECK_INSTALLED_INCLUDE)};
   Installation found = fs::exists(built.redirect) ? built : installed;
-  for (const fs::path& part : {found.redirect, found.stand_ins / "libcudart.so.13"}) {
+  for (const fs::path& part :
+       {found.redirect, found.stand_ins / keep_ptx_name, found.stand_ins / "libcudart.so.13"}) {
     if (!fs::exists(part)) {
       throw std::runtime_error(fmt::format(
           "{} is missing; run ./dev build, or ./dev install PREFIX to put tilecheck elsewhere",
@@ -46,11 +48,14 @@ Installation Installation::find() {
 }
 
 Environment Installation::loader_environment() const {
+  const fs::path keep_ptx = stand_ins / keep_ptx_name;
   check_loadable(redirect);
+  check_loadable(keep_ptx);
+  const std::string ours = redirect.string() + ':' + keep_ptx.string();
   const std::string others = environment_variable("LD_AUDIT");
   const bool nested = others.find(redirect.native()) != std::string::npos;
   return {{stand_ins_variable, stand_ins.string()},
-          {"LD_AUDIT", nested ? others : redirect.string() + (others.empty() ? "" : ":") + others}};
+          {"LD_AUDIT", nested ? others : ours + (others.empty() ? "" : ":") + others}};
 }
 
 }  // namespace tilecheck::cli

@@ -15,7 +15,8 @@ struct Installation {
   // From the real place of this executable. Throws if the libraries are missing.
   static Installation find();
 
-  // Makes a program and its children load the stand-ins in place of NVIDIA's libraries.
+  // Makes a program and its children load the stand-ins in place of NVIDIA's libraries, and keep
+  // the PTX of the cubins that they compile.
   [[nodiscard]] Environment loader_environment() const;
 };
 

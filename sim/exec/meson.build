@@ -7,6 +7,7 @@ exec_sources = files(
   'decode/program.cpp',
   'decode/routine_builder.cpp',
   'decode/special_registers.cpp',
+  'decode/target_rules.cpp',
   'decode/value_table.cpp',
   'decode/variable_layout.cpp',
   'executor.cpp',

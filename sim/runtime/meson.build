@@ -101,7 +101,10 @@ if import('fs').exists(cuda_root / 'lib64/libcublas.so.13')
     include_directories: root_include,
     pic: true,
   ).extract_all_objects(recursive: false)
-  foreach name, source : {'cublas': 'cublas/cublas.cpp', 'cublasLt': 'cublas/cublas_lt.cpp'}
+  foreach name, source : {
+    'cublas': ['cublas/cublas.cpp', 'cublas/transfers.cpp'],
+    'cublasLt': 'cublas/cublas_lt.cpp',
+  }
     layers += {name: {'sources': source, 'objects': product}}
     generated += {
       name: custom_target(output: name + '_exports.cpp', command: [generate_exports, name, cuda_root]),

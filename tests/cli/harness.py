@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Any
 TILECHECK = str(Path(os.environ["TILECHECK"]).absolute())
 SUBJECT = str(Path(os.environ["SUBJECT"]).absolute())
 SOURCE = Path(__file__).resolve().with_name("subject.cu")
+LOAD_MODULE = [sys.executable, str(SOURCE.with_name("load_module.py"))]
 
 Result = subprocess.CompletedProcess[str]
 

@@ -19,13 +19,17 @@ foreach name, flags : {
   }
 endforeach
 
-cli_environment = {'TILECHECK': tilecheck.full_path(), 'PYTHONDONTWRITEBYTECODE': '1'}
+cli_environment = {
+  'TILECHECK': tilecheck.full_path(),
+  'CUDA_ROOT': cuda_root,
+  'PYTHONDONTWRITEBYTECODE': '1',
+}
 cli_programs = [tilecheck]
 foreach name, program : cli_subjects
   cli_environment += {name: program.full_path()}
   cli_programs += program
 endforeach
-foreach name : ['run', 'processes', 'profile']
+foreach name : ['run', 'processes', 'profile', 'runtime']
   test(
     'cli ' + name,
     find_program('python3'),

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "sim/exec/decode/decoder.h"
+#include "sim/exec/decode/target_rules.h"
 
 namespace tilecheck::exec {
 namespace {
@@ -49,6 +50,7 @@ void decode_by_table(Decoder& decoder) {
       continue;
     }
     if (row->fidelity == Fidelity::unsupported) Decoder::unsupported(std::string(row->note));
+    check_target(decoder);
     for (const std::string_view modifier : modifiers) {
       if (!ptx::type_named(modifier) && !Decoder::space_named(modifier)) decoder.take(modifier);
     }
