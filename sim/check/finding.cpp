@@ -81,7 +81,8 @@ std::optional<Finding> finding_of(const events::Fault& fault, std::string_view k
                   .message = fault.message,
                   .kernel = std::string(kernel),
                   .site = fault.site,
-                  .count = fault.count};
+                  .count = fault.count,
+                  .place = fault.place};
   if (fault.lanes != 0) {
     finding.threads = Threads{.block = fault.block.index, .warp = fault.warp, .lanes = fault.lanes};
   }

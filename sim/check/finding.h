@@ -60,6 +60,7 @@ struct Finding {
   std::optional<Threads> threads{};
   std::uint64_t count = 1;
   std::optional<Counterpart> other{};
+  std::optional<events::Place> place{};
 };
 
 // Empty for FaultKind::unsupported, which says nothing about the kernel.

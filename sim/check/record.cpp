@@ -14,6 +14,7 @@ namespace tilecheck::events {
 BOOST_DESCRIBE_STRUCT(Dim3, (), (x, y, z))
 BOOST_DESCRIBE_STRUCT(SourceLine, (), (file, line, column))
 BOOST_DESCRIBE_STRUCT(Site, (), (instruction, ptx_line, lines))
+BOOST_DESCRIBE_STRUCT(Place, (), (tensor, offset))
 BOOST_DESCRIBE_STRUCT(LaunchShape, (),
                       (grid, block, cluster, dynamic_shared_bytes, sm_count, blocks_per_sm))
 }  // namespace tilecheck::events
@@ -22,7 +23,8 @@ namespace tilecheck::check {
 
 BOOST_DESCRIBE_STRUCT(Threads, (), (block, warp, lanes))
 BOOST_DESCRIBE_STRUCT(Counterpart, (), (kernel, site, threads))
-BOOST_DESCRIBE_STRUCT(Finding, (), (kind, severity, message, kernel, site, threads, count, other))
+BOOST_DESCRIBE_STRUCT(Finding, (),
+                      (kind, severity, message, kernel, site, threads, count, other, place))
 BOOST_DESCRIBE_STRUCT(Launch, (),
                       (kernel, shape, stream, warp_instructions, inexact_instructions, metrics))
 BOOST_DESCRIBE_STRUCT(LaunchBegun, (), (kernel))

@@ -23,6 +23,12 @@ enum class FaultKind : std::uint8_t {
   unsupported,
 };
 
+// Where in global memory a fault lies.
+struct Place {
+  std::string tensor;  // its name, or else TensorTable::label_of its allocation
+  std::int64_t offset = 0;
+};
+
 // Faults of one kind at one site are merged; the details are those of the first block's first.
 struct Fault {
   FaultKind kind = FaultKind::unsupported;
@@ -33,6 +39,7 @@ struct Fault {
   LaneMask lanes = 0;
   std::uint64_t count = 1;           // how often it was met
   std::optional<Site> other_site{};  // such as where an undefined value came from
+  std::optional<Place> place{};
 };
 
 }  // namespace tilecheck::events

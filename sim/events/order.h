@@ -3,24 +3,39 @@
 
 #include <cstdint>
 #include <map>
+#include <string_view>
 
 namespace tilecheck::events {
 
-// For each timeline, how much of its work. A timeline is a stream, or one branch of a graph.
+// For each timeline, how much of its work has ended. A timeline is a chain of work, each piece of
+// which ends after the one before: a stream, or a branch of a graph, for as long as it is busy.
 using TimelineClock = std::map<std::uint64_t, std::uint64_t>;
 
 struct WorkOrder {
   std::uint64_t timeline = 0;
   std::uint64_t position = 0;  // on its timeline, from 1
   TimelineClock after;         // the work that ends before this starts
-  // A programmatic dependent launch: the work just before it on its timeline has ended only for
-  // threads that have passed griddepcontrol.wait.
+  // The same for threads that have passed griddepcontrol.wait. It is more only in a programmatic
+  // dependent launch, which `overlaps_predecessor` marks.
+  TimelineClock after_wait{};
   bool overlaps_predecessor = false;
 
   [[nodiscard]] bool is_within(const TimelineClock& clock) const {
     const auto known = clock.find(timeline);
     return known != clock.end() && known->second >= position;
   }
+};
+
+// Rows of device-visible memory that a host call reads or writes in stream order.
+struct Transfer {
+  std::string_view call{};  // "cudaMemcpyAsync"; it lasts as long as the process
+  std::uint64_t address = 0;
+  std::uint64_t row_bytes = 0;
+  std::uint64_t rows = 1;
+  std::uint64_t pitch = 0;
+  bool writes = false;
+  // cudaMemcpy from pageable memory, which looks synchronous but may return before its data lands.
+  bool staged = false;
 };
 
 }  // namespace tilecheck::events

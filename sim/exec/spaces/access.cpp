@@ -4,6 +4,8 @@
 
 #include <string>
 
+#include "sim/events/stray_index.h"
+#include "sim/events/tensors.h"
 #include "sim/exec/decode/program.h"
 #include "sim/exec/decode/special_registers.h"
 #include "sim/exec/schedule/cluster.h"
@@ -54,25 +56,33 @@ std::string describe_place(const Warp& warp, const Window& window, std::uint64_t
   return warp.memory->describe(address);
 }
 
+std::string describe_miss(const Warp& warp, const Window& window, std::uint64_t address,
+                          std::uint32_t bytes) {
+  if (window.space != events::Space::shared && window.space != events::Space::local) {
+    return warp.memory->describe_miss(address, bytes);
+  }
+  const std::int64_t offset = static_cast<std::int32_t>(address - window.start);
+  return describe_place(warp, window, address) +
+         events::diagnose_index({{0, window.bytes}}, offset, bytes);
+}
+
 // Reports why these lanes, of which the first is at `address`, cannot make their access.
 [[gnu::cold]] void refuse(Warp& warp, const AccessRequest& request, LaneMask lanes,
                           std::uint64_t address) {
   const Window window =
       window_near(warp, request.space, first_lane(lanes), address, writes(request));
-  const std::string access = describe_access(request) + " " + describe_place(warp, window, address);
   if (address % request.alignment != 0) {
     trap(warp, request.site, lanes, FaultKind::misaligned,
-         fmt::format("{} is not aligned to {} bytes", access, request.alignment),
+         fmt::format("{} {} is not aligned to {} bytes", describe_access(request),
+                     describe_place(warp, window, address), request.alignment),
          Trap::misaligned_address);
   }
   const Region* region =
       window.space == events::Space::shared || window.space == events::Space::local
           ? nullptr
           : warp.memory->nearest(address);
-  if (region != nullptr && region->at(address, request.bytes) != nullptr) {
-    trap(warp, request.site, lanes, FaultKind::out_of_bounds, access + ", which is read-only",
-         Trap::illegal_address);
-  }
+  const bool is_constant = region != nullptr && region->kind == RegionKind::constant &&
+                           writes(request) && region->at(address, request.bytes) != nullptr;
   const bool was_freed = region != nullptr && region->host == nullptr;
   // The rest of its last unit of allocation, and what the system keeps before it, are mapped.
   const bool is_mapped =
@@ -80,9 +90,16 @@ std::string describe_place(const Warp& warp, const Window& window, std::uint64_t
           ? address - window.start + first_shared_offset <
                 first_shared_offset + round_up(window.bytes, 128)
           : region != nullptr && region->distance_to(address) < device_page_bytes;
-  report_fault(warp, request.site, lanes,
-               was_freed ? FaultKind::use_after_free : FaultKind::out_of_bounds, access);
-  if (!is_mapped) throw Trapped{Trap::illegal_address};
+  warp.block->cluster.output().faults.add(
+      request.site, {.kind = was_freed ? FaultKind::use_after_free : FaultKind::out_of_bounds,
+                     .message = describe_access(request) + " " +
+                                describe_miss(warp, window, address, request.bytes),
+                     .site = {},
+                     .block = warp.block->id,
+                     .warp = warp.index,
+                     .lanes = lanes,
+                     .place = region != nullptr ? warp.memory->place_of(address) : std::nullopt});
+  if (!is_mapped || is_constant) throw Trapped{Trap::illegal_address};
 }
 
 bool admits(const Window& window, const AccessRequest& request, std::uint64_t address) {
@@ -90,6 +107,11 @@ bool admits(const Window& window, const AccessRequest& request, std::uint64_t ad
 }
 
 }  // namespace
+
+Window within_bounds(Window whole, const Region& region, std::uint64_t address, bool writes) {
+  const events::ByteRange open = region.bounds->reach(address, writes);
+  return open.bytes != 0 ? whole.narrowed(open.base, open.bytes) : Window{};
+}
 
 Window window_near(const Warp& warp, AddressSpace space, unsigned lane, std::uint64_t address,
                    bool writes) {

@@ -4,8 +4,18 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
+
+#include "sim/events/fault.h"
+
+namespace tilecheck::events {
+struct Allocation;
+struct Tensor;
+class TensorTable;
+}  // namespace tilecheck::events
 
 namespace tilecheck::exec {
 
@@ -17,7 +27,10 @@ struct Region {
   std::byte* host = nullptr;  // null once released
   RegionKind kind = RegionKind::device;
   bool owns_storage = true;
-  std::string name;  // empty for a plain allocation
+  std::string name;          // empty for a plain allocation
+  std::uint64_t number = 0;  // of a plain allocation, from 1
+  // Null unless it has a bounded tensor, and then what says which bytes kernels may reach.
+  const events::Allocation* bounds = nullptr;
 
   // 0 for an address inside.
   [[nodiscard]] std::uint64_t distance_to(std::uint64_t address) const;
@@ -29,11 +42,12 @@ struct Region {
 };
 
 // Device and constant regions lie 2^40 bytes apart and their addresses are never reused, so a stray
-// index cannot land in a neighbour. Managed and pinned regions keep their host address.
+// index cannot land in a neighbour. Managed and pinned regions keep their host address; those
+// that are allocated here lie 4 MiB apart, and are not reused either.
 // Nothing here may change during a launch. A Region pointer lasts until the next change.
 class DeviceMemory {
  public:
-  DeviceMemory() = default;
+  DeviceMemory();
   DeviceMemory(const DeviceMemory&) = delete;
   DeviceMemory& operator=(const DeviceMemory&) = delete;
   ~DeviceMemory();
@@ -55,8 +69,20 @@ class DeviceMemory {
     const Region* region = nearest(address);
     return region != nullptr ? region->at(address, bytes) : nullptr;
   }
-  // Says where an address lies, for a message: "at offset -4 of an allocation of 256 bytes".
+  // Whether named tensors let a kernel reach these bytes of a live region.
+  [[nodiscard]] bool is_in_bounds(std::uint64_t address, std::uint64_t bytes, bool writes) const;
+
+  // Says where an address lies, for a message: "at offset -4 of allocation 2 (256 bytes)".
   [[nodiscard]] std::string describe(std::uint64_t address) const;
+  // The same, and what the index looks like, for an access that is out of bounds.
+  [[nodiscard]] std::string describe_miss(std::uint64_t address, std::uint64_t bytes) const;
+  [[nodiscard]] std::optional<events::Place> place_of(std::uint64_t address) const;
+
+  [[nodiscard]] const events::TensorTable& tensors() const { return *tensors_; }
+  events::TensorTable& tensors() { return *tensors_; }
+  // These change the table, and keep the regions in step with it.
+  void add_tensor(const events::Tensor& tensor);
+  bool remove_tensor(std::uint64_t base);
 
   static constexpr std::uint64_t region_spacing = std::uint64_t{1} << 40;
 
@@ -66,9 +92,12 @@ class DeviceMemory {
 
   [[nodiscard]] const Region* nearest_host_region(std::uint64_t address) const;
   std::uint64_t add(Region region);
+  void update_bounds(std::uint64_t address);
+  [[nodiscard]] events::Allocation allocation_of(const Region& region) const;
 
   std::vector<Region> device_regions_;
   std::map<std::uint64_t, Region> host_regions_;
+  std::unique_ptr<events::TensorTable> tensors_;
 };
 
 }  // namespace tilecheck::exec

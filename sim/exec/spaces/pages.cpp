@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <new>
+#include <tuple>
 
 namespace tilecheck::exec {
 namespace {
@@ -36,6 +37,16 @@ void release_pages(std::byte* pages, std::uint64_t bytes) {
   } else {
     munmap(pages, bytes);
   }
+}
+
+std::byte* allocate_isolated_pages(std::uint64_t bytes, std::uint64_t margin) {
+  return allocate_pages(bytes + 2 * margin) + margin;
+}
+
+void retire_isolated_pages(std::byte* pages, std::uint64_t bytes, std::uint64_t margin) {
+  // If this fails, the memory merely stays.
+  std::ignore = mmap(pages - margin, bytes + 2 * margin, PROT_NONE,
+                     MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 }
 
 }  // namespace tilecheck::exec

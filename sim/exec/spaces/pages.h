@@ -10,6 +10,11 @@ namespace tilecheck::exec {
 std::byte* allocate_pages(std::uint64_t bytes);
 void release_pages(std::byte* pages, std::uint64_t bytes);
 
+// The same with `margin` bytes of addresses on each side that nothing else will get. Retiring them
+// frees the memory, and keeps all those addresses from being used again.
+std::byte* allocate_isolated_pages(std::uint64_t bytes, std::uint64_t margin);
+void retire_isolated_pages(std::byte* pages, std::uint64_t bytes, std::uint64_t margin);
+
 class Pages {
  public:
   explicit Pages(std::uint64_t bytes) : data_(allocate_pages(bytes)), bytes_(bytes) {}

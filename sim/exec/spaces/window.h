@@ -26,6 +26,9 @@ struct Window {
   [[nodiscard]] std::byte* at(std::uint64_t address, unsigned lane) const {
     return host + (address - start) + std::size_t{lane} * lane_stride;
   }
+  [[nodiscard]] Window narrowed(std::uint64_t to_start, std::uint64_t to_bytes) const {
+    return {to_start, to_bytes, host + (to_start - start), lane_stride, space};
+  }
   // The address as events give it.
   [[nodiscard]] std::uint64_t in_own_space(std::uint64_t address) const {
     return space == events::Space::shared || space == events::Space::local
@@ -39,13 +42,18 @@ inline Window shared_memory_of(const Block& block, std::uint64_t generic_base = 
           events::Space::shared};
 }
 
+// The part of a whole region's window that its tensors open around an address.
+[[gnu::cold]] Window within_bounds(Window whole, const Region& region, std::uint64_t address,
+                                   bool writes);
+
 inline Window global_memory_near(const Warp& warp, std::uint64_t address, bool writes) {
   const Region* region = warp.memory->nearest(address);
   if (region == nullptr || region->host == nullptr) return {};
   const bool is_constant = region->kind == RegionKind::constant;
   if (writes && is_constant) return {};
-  return {region->base, region->bytes, region->host, 0,
-          is_constant ? events::Space::constant : events::Space::global};
+  const Window whole{region->base, region->bytes, region->host, 0,
+                     is_constant ? events::Space::constant : events::Space::global};
+  return region->bounds == nullptr ? whole : within_bounds(whole, *region, address, writes);
 }
 
 // The window that a lane's address is in, or has missed.

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "sim/runtime/core/entry.h"
+
 namespace tilecheck::runtime {
 
 const exec::Region* region_holding(const Machine& machine, std::uint64_t address) {
@@ -75,28 +77,35 @@ const Allocation& Allocations::starting_at(std::uint64_t address) const {
   const exec::Region* region = machine_.memory.nearest(address);
   if (region != nullptr && region->base == address && region->name.empty()) {
     fail(CUDA_ERROR_INVALID_VALUE, check::Kind::use_after_free,
-         fmt::format("an allocation of {} bytes is freed twice", region->bytes));
+         fmt::format("allocation {} ({} bytes) is freed twice", region->number, region->bytes));
   }
   fail(CUDA_ERROR_INVALID_VALUE, check::Kind::out_of_bounds,
        "no allocator returned this pointer, which is " + machine_.memory.describe(address));
 }
 
-void Allocations::free_device(std::uint64_t address) {
-  const Origin origin = starting_at(address).origin;
-  require(origin == Origin::device || origin == Origin::managed);
+void Allocations::take_back(const Allocation& allocation, const events::WorkOrder& order) {
+  const std::uint64_t address = allocation.address;
+  machine_.note_release(order, current_call(), address, allocation.bytes);
   live_.erase(address);
 }
 
-void Allocations::free_host(std::uint64_t address) {
-  require(starting_at(address).origin == Origin::pinned);
-  live_.erase(address);
+void Allocations::free_device(std::uint64_t address, const events::WorkOrder& order) {
+  const Allocation& allocation = starting_at(address);
+  require(allocation.origin == Origin::device || allocation.origin == Origin::managed);
+  take_back(allocation, order);
 }
 
-void Allocations::unregister(std::uint64_t address) {
+void Allocations::free_host(std::uint64_t address, const events::WorkOrder& order) {
+  const Allocation& allocation = starting_at(address);
+  require(allocation.origin == Origin::pinned);
+  take_back(allocation, order);
+}
+
+void Allocations::unregister(std::uint64_t address, const events::WorkOrder& order) {
   const Allocation* allocation = find(address);
   require(allocation != nullptr, CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED);
   require(allocation->origin == Origin::registered && allocation->address == address);
-  live_.erase(address);
+  take_back(*allocation, order);
 }
 
 const Allocation* Allocations::find(std::uint64_t address) const {

@@ -49,9 +49,9 @@ class Allocations {
   std::uint64_t allocate(Allocation request);
 
   // Each fails unless the address is the start of a live allocation that this call may release.
-  void free_device(std::uint64_t address);
-  void free_host(std::uint64_t address);
-  void unregister(std::uint64_t address);
+  void free_device(std::uint64_t address, const events::WorkOrder& order);
+  void free_host(std::uint64_t address, const events::WorkOrder& order);
+  void unregister(std::uint64_t address, const events::WorkOrder& order);
   void free_all() { live_.clear(); }
 
   // The live allocation that holds an address, or null.
@@ -65,6 +65,7 @@ class Allocations {
  private:
   std::uint64_t map(const Allocation& request);
   void release(const Allocation& allocation);
+  void take_back(const Allocation& allocation, const events::WorkOrder& order);
   [[nodiscard]] const Allocation& starting_at(std::uint64_t address) const;
 
   Machine& machine_;

@@ -34,6 +34,7 @@ void Device::use_primary_context() {
 void Device::destroy_context(CUcontext context) {
   machine.flush_output();
   if (contexts.live.erase(context) == 0 || !contexts.live.empty()) return;
+  machine.timelines.learn_everything();
   machine.clear_trap();
   allocations.free_all();
   libraries.reset();

@@ -9,7 +9,7 @@
 #include <new>
 
 #include "sim/ptx/parser.h"
-#include "sim/runtime/core/ordering.h"
+#include "sim/runtime/core/performer.h"
 
 namespace tilecheck::runtime {
 namespace {
@@ -113,6 +113,8 @@ CUresult enter(const char* name, Needs needs, Setup setup, CallBody body) {
     return CUDA_ERROR_UNKNOWN;
   }
 }
+
+const char* current_call() { return outermost_call; }
 
 CUresult& last_error() {
   thread_local CUresult error = CUDA_SUCCESS;

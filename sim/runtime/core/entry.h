@@ -44,6 +44,9 @@ inline CUresult in_context(CallBody body, const char* name = __builtin_FUNCTION(
   return enter(name, Needs::context, Setup::by_program, body);
 }
 
+// The name of the outermost call that this thread is in.
+const char* current_call();
+
 // This thread's, for cudaGetLastError.
 CUresult& last_error();
 

@@ -17,6 +17,15 @@ CUgraphNodeType type_of(const Work& work) {
   return types[work.index()];
 }
 
+void annotate(EdgeData& edges, CUgraphNode from, const CUgraphEdgeData& data) {
+  if (data.from_port != CU_GRAPH_KERNEL_NODE_PORT_DEFAULT) edges[from] = data;
+}
+
+CUgraphEdgeData data_of(const EdgeData& edges, CUgraphNode from) {
+  const auto found = edges.find(from);
+  return found != edges.end() ? found->second : CUgraphEdgeData{};
+}
+
 CUgraphNode Graph::add(Work work, std::span<const CUgraphNode> dependencies) {
   for (CUgraphNode dependency : dependencies) {
     require(nodes_.contains(dependency) && std::ranges::count(dependencies, dependency) == 1);
@@ -31,14 +40,16 @@ void Graph::remove(CUgraphNode node) {
   for (auto& [handle, other] : nodes_) std::erase(other.dependencies, node);
 }
 
-void Graph::connect(CUgraphNode from, CUgraphNode to) {
+void Graph::connect(CUgraphNode from, CUgraphNode to, const CUgraphEdgeData& data) {
   std::vector<CUgraphNode>& dependencies = (*this)[to].dependencies;
   require(from != to && nodes_.contains(from) && std::ranges::count(dependencies, from) == 0);
   dependencies.push_back(from);
+  annotate((*this)[to].edge_data, from, data);
 }
 
 void Graph::disconnect(CUgraphNode from, CUgraphNode to) {
   require(std::erase((*this)[to].dependencies, from) != 0);
+  (*this)[to].edge_data.erase(from);
 }
 
 Node& Graph::operator[](CUgraphNode node) {
@@ -74,7 +85,11 @@ Graph Graph::clone() const {
   Graph copy;
   for (const auto& [handle, node] : nodes_) {
     Node& added = copy.nodes_.emplace(twin[handle], node).first->second;
-    for (CUgraphNode& dependency : added.dependencies) dependency = twin[dependency];
+    added.edge_data.clear();
+    for (CUgraphNode& dependency : added.dependencies) {
+      annotate(added.edge_data, twin[dependency], data_of(node.edge_data, dependency));
+      dependency = twin[dependency];
+    }
   }
   return copy;
 }

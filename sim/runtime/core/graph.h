@@ -26,7 +26,7 @@ struct HostCall {
 };
 // What a closed library would have launched, computed on the host.
 struct LibraryCall {
-  std::function<void(Machine&)> run;
+  std::function<void(Machine&, const events::WorkOrder&)> run;
 };
 struct Allocate {
   std::shared_ptr<const Allocation> allocation;
@@ -36,6 +36,7 @@ struct Free {
 };
 struct RecordEvent {
   CUevent event = nullptr;
+  bool programmatic = false;  // it comes when the kernel before it triggers, not when that ends
 };
 struct WaitForEvent {
   CUevent event = nullptr;
@@ -49,11 +50,19 @@ using Work = std::variant<Nothing, Launch, Copy, Fill, HostCall, LibraryCall, Al
 
 CUgraphNodeType type_of(const Work& work);
 
+// By the node that they come from, the edges that let a kernel start early. No others have data.
+using EdgeData = std::map<CUgraphNode, CUgraphEdgeData>;
+inline constexpr CUgraphEdgeData programmatic_edge{
+    CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC, 0, CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC, {}};
+void annotate(EdgeData& edges, CUgraphNode from, const CUgraphEdgeData& data);
+CUgraphEdgeData data_of(const EdgeData& edges, CUgraphNode from);
+
 struct Node {
   Work work;
   std::vector<CUgraphNode> dependencies;
   bool enabled = true;
   std::vector<void*> arguments{};  // of a launch, for cuGraphKernelNodeGetParams to point at
+  EdgeData edge_data{};
 };
 
 // An executable graph is a copy, whose nodes keep the handles of the original's.
@@ -61,7 +70,7 @@ class Graph {
  public:
   CUgraphNode add(Work work, std::span<const CUgraphNode> dependencies);
   void remove(CUgraphNode node);
-  void connect(CUgraphNode from, CUgraphNode to);
+  void connect(CUgraphNode from, CUgraphNode to, const CUgraphEdgeData& data);
   void disconnect(CUgraphNode from, CUgraphNode to);
 
   Node& operator[](CUgraphNode node);
@@ -74,6 +83,8 @@ class Graph {
   [[nodiscard]] Graph clone() const;
   // Takes the work of another graph's nodes, unless that has another shape.
   CUgraphExecUpdateResultInfo update_from(const Graph& other);
+
+  TimelineClock last_launch;  // of an executable graph, whose launches never overlap
 
  private:
   // Each node's dependencies, by their places in nodes().

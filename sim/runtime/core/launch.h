@@ -18,7 +18,7 @@ struct Launch {
   std::vector<std::byte> parameters;
   bool explicit_cluster = false;
   bool cooperative = false;
-  // It may start before the stream's previous kernel ends, though here it never does.
+  // It may start before the stream's previous kernel ends. Here it is only checked as if it did.
   bool programmatic = false;
   std::vector<CUevent> events;  // that it records as it goes
 };

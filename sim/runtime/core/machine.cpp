@@ -1,9 +1,14 @@
 #include "sim/runtime/core/machine.h"
 
 #include <cstdio>
+#include <cstring>
 #include <utility>
+#include <vector>
 
+#include "sim/events/observer_group.h"
+#include "sim/events/tensors.h"
 #include "sim/runtime/core/error.h"
+#include "sim/runtime/core/trigger_watch.h"
 
 namespace tilecheck::runtime {
 namespace {
@@ -36,6 +41,20 @@ CUresult status_of(exec::Trap trap) {
   return CUDA_ERROR_UNKNOWN;
 }
 
+std::vector<events::TensorTable::Argument> words_of(const exec::Kernel& kernel,
+                                                    std::span<const std::byte> values) {
+  constexpr std::uint32_t word = sizeof(std::uint64_t);
+  std::vector<events::TensorTable::Argument> words;
+  for (std::uint32_t number = 0; const exec::Parameter& parameter : kernel.parameters()) {
+    ++number;
+    for (std::uint32_t offset = 0; offset + word <= parameter.bytes; offset += word) {
+      words.push_back({0, number, parameter.bytes > word ? std::optional(offset) : std::nullopt});
+      std::memcpy(&words.back().value, &values[parameter.offset + offset], word);
+    }
+  }
+  return words;
+}
+
 void flush(std::string& text, std::FILE* file) {
   if (text.empty()) return;
   std::fwrite(text.data(), 1, text.size(), file);
@@ -51,15 +70,22 @@ Machine::Machine(check::Settings run_settings)
       reporter(settings),
       profiler(profiler_for(profile, settings.profiling)) {}
 
-void Machine::run(exec::Kernel& kernel, exec::LaunchConfig config, std::uint64_t stream) {
+bool Machine::run(exec::Kernel& kernel, exec::LaunchConfig config, std::uint64_t stream,
+                  const events::WorkOrder& order) {
   if (!executor_) executor_ = std::make_unique<exec::Executor>(memory, settings.host_threads());
   const std::string& name = kernel.syntax().name;
   config.seed = settings.seed;
   config.grid_id = ++launches_;
   if (profiler) profiler->set_static_shared_bytes(kernel.static_shared_bytes());
 
+  memory.tensors().set_arguments(words_of(kernel, config.parameters));
+  TriggerWatch trigger;
+  events::ObserverGroup observers;
+  observers.add(profiler.get());
+  if (order.overlaps_predecessor) observers.add(&trigger);
+
   reporter.begin_launch(name);
-  exec::LaunchResult result = executor_->run(kernel, config, profiler.get());
+  exec::LaunchResult result = executor_->run(kernel, config, observers.combined());
   for (const events::Fault& fault : result.faults) reporter.add_fault(fault, name);
   check::Launch launch;
   launch.kernel = name;
@@ -73,7 +99,15 @@ void Machine::run(exec::Kernel& kernel, exec::LaunchConfig config, std::uint64_t
   printed_ += result.printed;
   assertion_messages_ += result.assertion_messages;
   if (result.trap) trap_ = status_of(*result.trap);
+  memory.tensors().set_arguments({});
+  return order.overlaps_predecessor && trigger.triggered_early();
 }
+
+void Machine::note_transfer(const events::WorkOrder& /*order*/,
+                            const events::Transfer& /*transfer*/) {}
+
+void Machine::note_release(const events::WorkOrder& /*order*/, std::string_view /*call*/,
+                           std::uint64_t /*address*/, std::uint64_t /*bytes*/) {}
 
 void Machine::synchronize() {
   flush_output();

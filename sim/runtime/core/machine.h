@@ -5,13 +5,16 @@
 
 #include <memory>
 #include <string>
+#include <string_view>
 
 #include "sim/check/reporter.h"
 #include "sim/check/settings.h"
 #include "sim/devices/profile.h"
+#include "sim/events/order.h"
 #include "sim/exec/executor.h"
 #include "sim/exec/spaces/device_memory.h"
 #include "sim/memory/profiler.h"
+#include "sim/runtime/core/timelines.h"
 
 namespace tilecheck::runtime {
 
@@ -24,7 +27,14 @@ class Machine {
     return profile.compute_major * 10 + profile.compute_minor;
   }
 
-  void run(exec::Kernel& kernel, exec::LaunchConfig config, std::uint64_t stream);
+  // All that touches memory in stream order comes through these three.
+  // True if the kernel's programmatic dependents may start while its own prerequisites still run.
+  bool run(exec::Kernel& kernel, exec::LaunchConfig config, std::uint64_t stream,
+           const events::WorkOrder& order);
+  void note_transfer(const events::WorkOrder& order, const events::Transfer& transfer);
+  // Just before the memory goes.
+  void note_release(const events::WorkOrder& order, std::string_view call, std::uint64_t address,
+                    std::uint64_t bytes);
 
   // As on a GPU, the host sees what kernels printed, and that one trapped, only when it next waits.
   // From then on the trap is a sticky error. Throws it.
@@ -39,6 +49,7 @@ class Machine {
   const devices::Profile profile;
   check::Reporter reporter;
   exec::DeviceMemory memory;
+  Timelines timelines;
   const std::unique_ptr<memory::Profiler> profiler;  // null unless profiling
 
  private:

@@ -35,13 +35,34 @@ void Capture::invalidate(CUresult status) {
 
 void CapturePoint::append(Work work) {
   require(!capture->invalidated, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
-  nodes = {capture->graph->add(std::move(work), nodes)};
+  Graph& graph = *capture->graph;
+  CUgraphNode added = graph.add(std::move(work), nodes);
+  if (const auto* launch = std::get_if<Launch>(&graph[added].work)) {
+    for (CUgraphNode node : nodes) {
+      if (launch->programmatic && std::holds_alternative<Launch>(graph[node].work) &&
+          !completed.contains(node)) {
+        edge_data.emplace(node, programmatic_edge);
+      }
+    }
+    graph[added].edge_data = edge_data;
+  }
+  *this = {capture, {added}};
 }
 
-void CapturePoint::depend_on(std::span<const CUgraphNode> more) {
+void CapturePoint::depend_on(std::span<const CUgraphNode> more, const CUgraphEdgeData* data) {
   for (CUgraphNode node : more) {
     require(capture->graph->nodes().contains(node));
     if (std::ranges::count(nodes, node) == 0) nodes.push_back(node);
+    if (data != nullptr) annotate(edge_data, node, *data++);
+  }
+}
+
+void CapturePoint::depend_on(const CapturePoint& other) {
+  capture = other.capture;
+  for (CUgraphNode node : other.nodes) {
+    const CUgraphEdgeData data = data_of(other.edge_data, node);
+    depend_on({&node, 1}, &data);
+    if (!edge_data.contains(node)) completed.insert(node);
   }
 }
 
@@ -89,6 +110,20 @@ Stream& Streams::use(CUstream stream) {
   Capture* capture = &found == &legacy_ ? blocking_capture() : nullptr;
   if (capture != nullptr) capture->invalidate(CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
   return found;
+}
+
+void Streams::join_implicitly(Stream& stream) {
+  if (&stream == &legacy_) {
+    stream.point.follow(std::exchange(blocking_work_, {}));
+  } else if (stream.flags != CU_STREAM_NON_BLOCKING) {
+    stream.point.follow(legacy_.point.ended);
+  }
+}
+
+void Streams::publish(const Stream& stream) {
+  if (&stream != &legacy_ && stream.flags != CU_STREAM_NON_BLOCKING) {
+    join(blocking_work_, stream.point.ended);
+  }
 }
 
 void Streams::begin_capture(CUstream stream, CUstreamCaptureMode mode, CUgraph graph) {

@@ -8,6 +8,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -36,10 +37,14 @@ struct Capture {
 struct CapturePoint {
   std::shared_ptr<Capture> capture;
   std::vector<CUgraphNode> nodes;
+  EdgeData edge_data{};
+  std::set<CUgraphNode> completed{};  // joined by an ordinary event, so that nothing overlaps them
 
   [[nodiscard]] bool is_open() const { return capture && !capture->ended; }
   void append(Work work);
-  void depend_on(std::span<const CUgraphNode> more);
+  // `data` is null, or as long as the list.
+  void depend_on(std::span<const CUgraphNode> more, const CUgraphEdgeData* data);
+  void depend_on(const CapturePoint& other);
 };
 
 struct Stream {
@@ -48,13 +53,15 @@ struct Stream {
   int priority = 0;
   std::map<CUstreamAttrID, CUstreamAttrValue> attributes{};
   CapturePoint captured{};
-  std::vector<CUgraphEdgeData> plain_edges{};  // for cuStreamGetCaptureInfo to point at
+  std::vector<CUgraphEdgeData> listed_edges{};  // for cuStreamGetCaptureInfo to point at
+  OrderPoint point{};
 };
 
 struct Event {
   unsigned flags = CU_EVENT_DEFAULT;
   std::optional<std::chrono::steady_clock::time_point> time{};  // of its last record
   CapturePoint captured{};
+  OrderPoint point{};
 };
 
 class Streams {
@@ -71,6 +78,10 @@ class Streams {
   // The same, for a call that orders work: the legacy stream would join every blocking stream, and
   // so may not be used while one of those is captured.
   Stream& use(CUstream stream);
+  // The legacy stream and the blocking ones wait for each other. The first call comes before a
+  // stream's point is used, and the second after it has moved.
+  void join_implicitly(Stream& stream);
+  void publish(const Stream& stream);
 
   void begin_capture(CUstream stream, CUstreamCaptureMode mode, CUgraph graph);
   CUgraph end_capture(CUstream stream);
@@ -96,6 +107,7 @@ class Streams {
   [[nodiscard]] Capture* blocking_capture() const;
 
   Stream legacy_;
+  TimelineClock blocking_work_;  // since the legacy stream last waited for it
   HandleTable<CUstream, Stream> streams_;
   PerThread<Thread> threads_;
   std::vector<std::shared_ptr<Capture>> captures_;  // those that have not ended

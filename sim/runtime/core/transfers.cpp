@@ -67,17 +67,17 @@ std::byte* storage_of(const Machine& machine, const BoxPlace& place, const BoxSi
                       const char* role) {
   const std::uint64_t span = span_of(place, size);
   if (std::byte* storage = machine.memory.translate(place.address, span)) return storage;
-  const bool is_ordinary = place.address != 0 && !is_device_address(place.address) &&
+  const exec::Region* region = machine.memory.nearest(place.address);
+  const bool freed =
+      region != nullptr && region->host == nullptr && place.address - region->base < region->bytes;
+  const bool is_ordinary = place.address != 0 && !is_device_address(place.address) && !freed &&
                            region_holding(machine, place.address) == nullptr;
   if (is_ordinary && place.side == Side::host) {
     return static_cast<std::byte*>(pointer_to(place.address));
   }
-  const exec::Region* region = machine.memory.nearest(place.address);
-  const bool freed =
-      region != nullptr && region->host == nullptr && place.address - region->base < region->bytes;
-  const std::string where = place.address == 0      ? "at a null pointer"
-                            : is_ordinary && !freed ? "in host memory, not the device's"
-                                                    : machine.memory.describe(place.address);
+  const std::string where = place.address == 0 ? "at a null pointer"
+                            : is_ordinary      ? "in host memory, not the device's"
+                                               : machine.memory.describe(place.address);
   fail(CUDA_ERROR_INVALID_VALUE, freed ? check::Kind::use_after_free : check::Kind::out_of_bounds,
        fmt::format("{} is {} bytes {}", role, span, where));
 }

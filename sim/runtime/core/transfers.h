@@ -29,6 +29,7 @@ struct Copy {
   BoxPlace to;
   BoxPlace from;
   BoxSize size;
+  bool staged = false;  // see events::Transfer
 };
 
 struct Fill {

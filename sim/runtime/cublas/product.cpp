@@ -85,18 +85,20 @@ double value_of(const Machine& machine, const Scalar& scalar) {
       device_bytes(machine, address_of(scalar.device_pointer), type.bytes, "a scalar"));
 }
 
+std::uint64_t address_of_batch(const Machine& machine, const Matrix& matrix, std::int64_t batch,
+                               const char* role) {
+  const std::uint64_t address = address_of(matrix.data);
+  if (!matrix.is_list) return address + batch * matrix.batch_step * element_type(matrix.type).bytes;
+  return load_as<std::uint64_t>(
+      device_bytes(machine, address + batch * sizeof address, sizeof address, role));
+}
+
 // One batch's matrix, where the simulator stores it. It must not be empty.
 class MatrixView {
  public:
   MatrixView(const Machine& machine, const Matrix& matrix, std::int64_t batch, const char* role)
       : matrix_(matrix), type_(element_type(matrix.type)) {
-    std::uint64_t address = address_of(matrix.data);
-    if (matrix.is_list) {
-      address = load_as<std::uint64_t>(
-          device_bytes(machine, address + batch * sizeof address, sizeof address, role));
-    } else {
-      address += batch * matrix.batch_step * type_.bytes;
-    }
+    const std::uint64_t address = address_of_batch(machine, matrix, batch, role);
     const BoxPlace place{address, Side::device, matrix.row_step * type_.bytes,
                          matrix.column_step * type_.bytes};
     const BoxSize size{type_.bytes, static_cast<std::uint64_t>(matrix.rows),
@@ -178,6 +180,40 @@ void compute(const Machine& machine, const Product& product, std::int64_t batch)
   }
 }
 
+// What compute() is about to read and write.
+void note_operands(Machine& machine, const events::WorkOrder& order, const char* call,
+                   const Product& product, std::int64_t batch) {
+  const auto note = [&](const Matrix& matrix, const char* role, bool writes = false) {
+    const std::uint64_t bytes = element_type(matrix.type).bytes;
+    const Matrix m = matrix.transposed_if(matrix.row_step == 1 ? CUBLAS_OP_N : CUBLAS_OP_T);
+    const std::uint64_t address = address_of_batch(machine, matrix, batch, role);
+    if (matrix.is_list) {
+      machine.note_transfer(
+          order, {call, address_of(matrix.data) + batch * sizeof address, sizeof address});
+    }
+    const exec::Region* region = region_holding(machine, address);
+    if (region != nullptr &&
+        region->at(address, ((m.columns - 1) * m.column_step + m.rows) * bytes) != nullptr) {
+      machine.note_transfer(order,
+                            {call, address, m.rows * bytes, static_cast<std::uint64_t>(m.columns),
+                             m.column_step * bytes, writes});
+    }
+  };
+  if (value_of(machine, product.alpha) != 0 && product.a.columns != 0) {
+    note(product.a, "matrix A");
+    note(product.b, "matrix B");
+  }
+  if (value_of(machine, product.beta) != 0) note(product.c, "matrix C");
+  if (product.bias) note(*product.bias, "the bias");
+  for (const Scalar& scalar :
+       {product.alpha, product.beta, product.a_scale, product.b_scale, product.d_scale}) {
+    const std::uint64_t address = address_of(scalar.device_pointer);
+    if (region_holding(machine, address) == nullptr) continue;
+    machine.note_transfer(order, {call, address, element_type(scalar.type).bytes});
+  }
+  note(product.d, "the result", true);
+}
+
 }  // namespace
 
 Matrix Matrix::transposed_if(cublasOperation_t operation) const {
@@ -209,10 +245,13 @@ void submit_product(Device& device, cudaStream_t stream, const Product& product,
     reject_argument("the matrices' sizes do not agree");
   }
   if (d.rows == 0 || d.columns == 0) return;
-  submit(device, stream, LibraryCall{[product, call](Machine& machine) {
+  submit(device, stream,
+         LibraryCall{[product, call](Machine& machine, const events::WorkOrder& order) {
            machine.reporter.add_not_simulated(call);
-           for (std::int64_t batch = 0; batch < product.batches; ++batch)
+           for (std::int64_t batch = 0; batch < product.batches; ++batch) {
+             note_operands(machine, order, call, product, batch);
              compute(machine, product, batch);
+           }
          }});
 }
 

@@ -200,7 +200,7 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, voi
     }
     const std::vector<CUevent> events = std::move(launch.events);
     submit(device, config->hStream, std::move(launch));
-    for (CUevent event : events) record_event(device, event, config->hStream);
+    for (CUevent event : events) record_programmatic_event(device, event, config->hStream);
   };
   return in_context(body, unnamed_call);
 }

@@ -1,5 +1,4 @@
 // Whole graphs: their edges, and instantiating, updating and launching them.
-// Every edge is a full dependency here, which a programmatic edge allows too.
 #include <algorithm>
 #include <vector>
 
@@ -17,10 +16,8 @@ void give_list(const std::vector<T>& values, T* list, std::size_t capacity) {
   std::copy_n(values.begin(), std::min(capacity, values.size()), list);
 }
 
-void give_nodes(const std::vector<CUgraphNode>& nodes, CUgraphNode* list, CUgraphEdgeData* edges,
-                std::size_t* count) {
+void give_nodes(const std::vector<CUgraphNode>& nodes, CUgraphNode* list, std::size_t* count) {
   give_list(nodes, list, checked(count));
-  give_list({}, edges, *count);
   *count = list != nullptr ? std::min(*count, nodes.size()) : nodes.size();
 }
 
@@ -62,14 +59,14 @@ CUresult cuGraphDestroy(CUgraph graph) {
 CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode* nodes, size_t* count) {
   return with_driver([&](Device& device) {
     const auto any = [](const Node&) { return true; };
-    give_nodes(nodes_where(device.streams.graphs[graph], any), nodes, nullptr, count);
+    give_nodes(nodes_where(device.streams.graphs[graph], any), nodes, count);
   });
 }
 
 CUresult cuGraphGetRootNodes(CUgraph graph, CUgraphNode* nodes, size_t* count) {
   return with_driver([&](Device& device) {
     const auto is_root = [](const Node& node) { return node.dependencies.empty(); };
-    give_nodes(nodes_where(device.streams.graphs[graph], is_root), nodes, nullptr, count);
+    give_nodes(nodes_where(device.streams.graphs[graph], is_root), nodes, count);
   });
 }
 
@@ -78,19 +75,27 @@ CUresult cuGraphGetEdges(CUgraph graph, CUgraphNode* from, CUgraphNode* to, CUgr
   return with_driver([&](Device& device) {
     std::vector<CUgraphNode> sources;
     std::vector<CUgraphNode> targets;
+    std::vector<CUgraphEdgeData> data;
     for (const auto& [handle, node] : device.streams.graphs[graph].nodes()) {
       sources.insert(sources.end(), node.dependencies.begin(), node.dependencies.end());
       targets.resize(sources.size(), handle);
+      for (CUgraphNode source : node.dependencies) data.push_back(data_of(node.edge_data, source));
     }
     give_list(targets, to, checked(count));
-    give_nodes(sources, from, edges, count);
+    give_list(data, edges, *count);
+    give_nodes(sources, from, count);
   });
 }
 
 CUresult cuGraphNodeGetDependencies(CUgraphNode node, CUgraphNode* nodes, CUgraphEdgeData* edges,
                                     size_t* count) {
   return with_driver([&](Device& device) {
-    give_nodes(graph_holding(device, node)[node].dependencies, nodes, edges, count);
+    const Node& found = graph_holding(device, node)[node];
+    std::vector<CUgraphEdgeData> data(found.dependencies.size());
+    std::ranges::transform(found.dependencies, data.begin(),
+                           [&](CUgraphNode source) { return data_of(found.edge_data, source); });
+    give_list(data, edges, checked(count));
+    give_nodes(found.dependencies, nodes, count);
   });
 }
 
@@ -100,15 +105,23 @@ CUresult cuGraphNodeGetDependentNodes(CUgraphNode node, CUgraphNode* nodes, CUgr
     const auto follows = [&](const Node& other) {
       return std::ranges::count(other.dependencies, node) != 0;
     };
-    give_nodes(nodes_where(graph_holding(device, node), follows), nodes, edges, count);
+    Graph& graph = graph_holding(device, node);
+    const std::vector<CUgraphNode> dependents = nodes_where(graph, follows);
+    std::vector<CUgraphEdgeData> data(dependents.size());
+    std::ranges::transform(dependents, data.begin(), [&](CUgraphNode target) {
+      return data_of(graph[target].edge_data, node);
+    });
+    give_list(data, edges, checked(count));
+    give_nodes(dependents, nodes, count);
   });
 }
 
 CUresult cuGraphAddDependencies(CUgraph graph, const CUgraphNode* from, const CUgraphNode* to,
-                                const CUgraphEdgeData* /*edges*/, size_t count) {
+                                const CUgraphEdgeData* edges, size_t count) {
   return with_driver([&](Device& device) {
     for (size_t i = 0; i < count; ++i) {
-      device.streams.graphs[graph].connect(list_of(from, count)[i], list_of(to, count)[i]);
+      device.streams.graphs[graph].connect(list_of(from, count)[i], list_of(to, count)[i],
+                                           edges != nullptr ? edges[i] : CUgraphEdgeData{});
     }
   });
 }
@@ -159,11 +172,7 @@ CUresult cuGraphUpload(CUgraphExec executable, CUstream stream) {
 }
 
 CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream) {
-  return in_context([&](Device& device) {
-    const CapturePoint& point = device.streams[stream].captured;
-    if (point.is_open()) point.capture->invalidate(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
-    submit(device, stream, Subgraph{device.streams.executables.share(executable)});
-  });
+  return in_context([&](Device& device) { launch_graph(device, executable, stream); });
 }
 
 CUresult cuGraphExecDestroy(CUgraphExec executable) {

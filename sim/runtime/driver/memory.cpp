@@ -15,10 +15,13 @@ CUdeviceptr allocate(Device& device, const Allocation& request) {
   return device.allocations.allocate(request);
 }
 
-// Releasing memory waits for the work that may use it.
-void await_release(Device& device) {
+// Releasing memory waits for all work, unless the memory was allocated in stream order.
+tilecheck::events::WorkOrder await_release(Device& device, CUdeviceptr address) {
   device.streams.forbid_strict_capture();
+  const Allocation* allocation = device.allocations.find(address);
+  if (allocation == nullptr || !allocation->pool) device.machine.timelines.learn_everything();
   device.machine.synchronize();
+  return order_on_host(device);
 }
 
 const Allocation& host_allocation(const Device& device, const void* pointer) {
@@ -105,8 +108,7 @@ CUresult cuMemAllocManaged(CUdeviceptr* address, std::size_t bytes, unsigned fla
 CUresult cuMemFree(CUdeviceptr address) {
   return in_context([&](Device& device) {
     if (address == 0) return;
-    await_release(device);
-    device.allocations.free_device(address);
+    device.allocations.free_device(address, await_release(device, address));
   });
 }
 
@@ -129,8 +131,7 @@ CUresult cuMemAllocHost(void** pointer, std::size_t bytes) {
 CUresult cuMemFreeHost(void* pointer) {
   return in_context([&](Device& device) {
     if (pointer == nullptr) return;
-    await_release(device);
-    device.allocations.free_host(address_of(pointer));
+    device.allocations.free_host(address_of(pointer), await_release(device, address_of(pointer)));
   });
 }
 
@@ -146,8 +147,7 @@ CUresult cuMemHostRegister(void* pointer, std::size_t bytes, unsigned flags) {
 
 CUresult cuMemHostUnregister(void* pointer) {
   return in_context([&](Device& device) {
-    await_release(device);
-    device.allocations.unregister(address_of(pointer));
+    device.allocations.unregister(address_of(pointer), await_release(device, address_of(pointer)));
   });
 }
 

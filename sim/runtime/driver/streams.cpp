@@ -130,13 +130,15 @@ CUresult cuEventSynchronize(CUevent event) {
 
 CUresult cuEventQuery(CUevent event) { return cuEventSynchronize(event); }
 
-// How long the simulation took, which says nothing of a GPU.
+// How long the simulation took, which says nothing of a GPU. As with a query, success tells the
+// host that both events have come.
 CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end) {
   return in_context([&](Device& device) {
     const auto time_of = [&](CUevent handle) {
       const Event& event = device.streams.events[handle];
       require(event.time && (event.flags & CU_EVENT_DISABLE_TIMING) == 0,
               CUDA_ERROR_INVALID_HANDLE);
+      device.machine.timelines.learn(event.point.at_launch);
       return *event.time;
     };
     checked(milliseconds) =
@@ -149,13 +151,12 @@ CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode) {
 }
 
 CUresult cuStreamBeginCaptureToGraph(CUstream stream, CUgraph graph,
-                                     const CUgraphNode* dependencies,
-                                     const CUgraphEdgeData* /*edges*/, size_t count,
-                                     CUstreamCaptureMode mode) {
+                                     const CUgraphNode* dependencies, const CUgraphEdgeData* edges,
+                                     size_t count, CUstreamCaptureMode mode) {
   return in_context([&](Device& device) {
     require(device.streams.graphs.contains(graph));
     device.streams.begin_capture(stream, mode, graph);
-    device.streams[stream].captured.depend_on(list_of(dependencies, count));
+    device.streams[stream].captured.depend_on(list_of(dependencies, count), edges);
   });
 }
 
@@ -178,17 +179,20 @@ CUresult cuStreamGetCaptureInfo(CUstream stream, CUstreamCaptureStatus* status, 
     checked(status) = device.streams.capture_status(stream);
     if (*status != CU_STREAM_CAPTURE_STATUS_ACTIVE) return;
     Stream& found = device.streams[stream];
-    found.plain_edges.resize(found.captured.nodes.size());
+    found.listed_edges.clear();
+    for (CUgraphNode node : found.captured.nodes) {
+      found.listed_edges.push_back(data_of(found.captured.edge_data, node));
+    }
     store_if_wanted(id, found.captured.capture->id);
     store_if_wanted(graph, found.captured.capture->graph_handle);
     store_if_wanted(dependencies, found.captured.nodes.data());
-    store_if_wanted(edges, found.plain_edges.data());
+    store_if_wanted(edges, found.listed_edges.data());
     store_if_wanted(count, found.captured.nodes.size());
   });
 }
 
 CUresult cuStreamUpdateCaptureDependencies(CUstream stream, CUgraphNode* dependencies,
-                                           const CUgraphEdgeData* /*edges*/, size_t count,
+                                           const CUgraphEdgeData* edges, size_t count,
                                            unsigned flags) {
   return in_context([&](Device& device) {
     CapturePoint& point = device.streams[stream].captured;
@@ -196,7 +200,7 @@ CUresult cuStreamUpdateCaptureDependencies(CUstream stream, CUgraphNode* depende
     // The list may be the one that cuStreamGetCaptureInfo pointed at.
     CapturePoint updated =
         flags == CU_STREAM_SET_CAPTURE_DEPENDENCIES ? CapturePoint{point.capture, {}} : point;
-    updated.depend_on(list_of(dependencies, count));
+    updated.depend_on(list_of(dependencies, count), edges);
     point = updated;
   });
 }

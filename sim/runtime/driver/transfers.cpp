@@ -52,7 +52,25 @@ Copy work_of(const CUDA_MEMCPY3D& copy) {
 
 Copy work_of(const Copy& copy) { return copy; }
 
-// Calls with no stream use the null stream, and a copy that the host takes part in then waits.
+// By CUDA's "API synchronization behavior". A call with no stream uses the null stream.
+void submit_copy(Device& device, Copy work, std::optional<CUstream> stream) {
+  const auto is_pageable = [&](const BoxPlace& place) {
+    return region_holding(device.machine, place.address) == nullptr;
+  };
+  const bool to_device = is_device_address(work.to.address);
+  const bool from_device = is_device_address(work.from.address);
+  work.staged = !stream && to_device && is_pageable(work.from);
+  if (work.staged) await_stream(device, nullptr);
+  submit(device, stream.value_or(nullptr), work);
+  if (work.staged && !device.streams[nullptr].captured.is_open()) {
+    device.machine.synchronize();
+  } else if (!stream && !(to_device && from_device)) {
+    synchronize_stream(device, nullptr);
+  } else if (stream && is_pageable(work.to)) {
+    await_stream(device, *stream);
+  }
+}
+
 template <class Description>
 CUresult copy(const Description* description, std::optional<CUstream> stream = std::nullopt,
               const char* name = __builtin_FUNCTION()) {
@@ -60,10 +78,7 @@ CUresult copy(const Description* description, std::optional<CUstream> stream = s
     const Copy work = work_of(checked(description));
     if (work.size.empty()) return;
     validate(device.machine, work);
-    submit(device, stream.value_or(nullptr), work);
-    if (!stream && !(is_device_address(work.to.address) && is_device_address(work.from.address))) {
-      synchronize_stream(device, nullptr);
-    }
+    submit_copy(device, work, stream);
   };
   return in_context(body, name);
 }
@@ -75,10 +90,12 @@ CUresult copy(const Copy& work, std::optional<CUstream> stream = std::nullopt,
 
 template <class Value>
 CUresult fill(CUdeviceptr to, std::size_t pitch, Value value, std::size_t width, std::size_t height,
-              CUstream stream, const char* name = __builtin_FUNCTION()) {
+              std::optional<CUstream> stream, const char* name = __builtin_FUNCTION()) {
   const auto body = [&](Device& device) {
     const Fill work = fill_of(device.machine, {to, pitch, value, sizeof value, width, height});
-    if (!work.size.empty()) submit(device, stream, work);
+    if (work.size.empty()) return;
+    submit(device, stream.value_or(nullptr), work);
+    if (!stream && !is_device_address(to)) await_stream(device, nullptr);
   };
   return in_context(body, name);
 }
@@ -135,14 +152,14 @@ CUresult cuMemcpy3D(const CUDA_MEMCPY3D* box) { return copy(box); }
 CUresult cuMemcpy3DAsync(const CUDA_MEMCPY3D* box, CUstream stream) { return copy(box, stream); }
 
 CUresult cuMemsetD8(CUdeviceptr to, unsigned char value, size_t count) {
-  return fill(to, 0, value, count, 1, nullptr);
+  return fill(to, 0, value, count, 1, std::nullopt);
 }
 CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t count, CUstream stream) {
   return fill(to, 0, value, count, 1, stream);
 }
 CUresult cuMemsetD2D8(CUdeviceptr to, size_t pitch, unsigned char value, size_t width,
                       size_t rows) {
-  return fill(to, pitch, value, width, rows, nullptr);
+  return fill(to, pitch, value, width, rows, std::nullopt);
 }
 CUresult cuMemsetD2D8Async(CUdeviceptr to, size_t pitch, unsigned char value, size_t width,
                            size_t rows, CUstream stream) {
@@ -150,14 +167,14 @@ CUresult cuMemsetD2D8Async(CUdeviceptr to, size_t pitch, unsigned char value, si
 }
 
 CUresult cuMemsetD16(CUdeviceptr to, unsigned short value, size_t count) {
-  return fill(to, 0, value, count, 1, nullptr);
+  return fill(to, 0, value, count, 1, std::nullopt);
 }
 CUresult cuMemsetD16Async(CUdeviceptr to, unsigned short value, size_t count, CUstream stream) {
   return fill(to, 0, value, count, 1, stream);
 }
 CUresult cuMemsetD2D16(CUdeviceptr to, size_t pitch, unsigned short value, size_t width,
                        size_t rows) {
-  return fill(to, pitch, value, width, rows, nullptr);
+  return fill(to, pitch, value, width, rows, std::nullopt);
 }
 CUresult cuMemsetD2D16Async(CUdeviceptr to, size_t pitch, unsigned short value, size_t width,
                             size_t rows, CUstream stream) {
@@ -165,13 +182,13 @@ CUresult cuMemsetD2D16Async(CUdeviceptr to, size_t pitch, unsigned short value, 
 }
 
 CUresult cuMemsetD32(CUdeviceptr to, unsigned value, size_t count) {
-  return fill(to, 0, value, count, 1, nullptr);
+  return fill(to, 0, value, count, 1, std::nullopt);
 }
 CUresult cuMemsetD32Async(CUdeviceptr to, unsigned value, size_t count, CUstream stream) {
   return fill(to, 0, value, count, 1, stream);
 }
 CUresult cuMemsetD2D32(CUdeviceptr to, size_t pitch, unsigned value, size_t width, size_t rows) {
-  return fill(to, pitch, value, width, rows, nullptr);
+  return fill(to, pitch, value, width, rows, std::nullopt);
 }
 CUresult cuMemsetD2D32Async(CUdeviceptr to, size_t pitch, unsigned value, size_t width, size_t rows,
                             CUstream stream) {

@@ -39,7 +39,7 @@ INSTANTIATE_TEST_SUITE_P(
     Executor, Faults,
     ::testing::Values(
         FaultCase{"OnePastTheEnd", "st.global.u32 [%mine+4], 1;", FaultKind::out_of_bounds,
-                  "4-byte store at offset 256 of an allocation of 256 bytes", std::nullopt},
+                  "4-byte store at offset 256 of allocation 1 (256 bytes)", std::nullopt},
         FaultCase{"OneBeforeTheStart", "ld.global.u32 %r2, [%mine+-4];", FaultKind::out_of_bounds,
                   "load at offset -4", std::nullopt},
         FaultCase{"VectorOverTheEnd", "ld.global.v4.u32 {%r2, %r3, %r4, %r5}, [%data+256];",

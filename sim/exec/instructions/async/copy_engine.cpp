@@ -26,14 +26,16 @@ struct BoundBox {
   }
 };
 
-// For a run that no one allocation holds. Only the first row that faults is reported.
+// For a run that no one allocation or tensor holds. Only the first row that faults is reported.
 void bind_row_by_row(const Origin& origin, AccessKind kind, const RowRun& run,
                      std::uint32_t touched_bytes, BoundBox& bound, bool& quiet) {
   const DeviceMemory& memory = origin.warp.block->launch.memory;
+  const bool writes = kind == AccessKind::store || kind == AccessKind::reduction;
   for (std::uint32_t i = 0; i < run.rows; ++i) {
     RowRun row{run.first_row + i, 1, run.address + i * run.stride, 0, touched_bytes};
     if (memory.translate(row.address, row.bytes) == nullptr) row.bytes = run.bytes;
-    if (std::byte* host = memory.translate(row.address, row.bytes)) {
+    std::byte* host = memory.translate(row.address, row.bytes);
+    if (host != nullptr && memory.is_in_bounds(row.address, row.bytes, writes)) {
       bound.add(row, host);
     } else if (!std::exchange(quiet, true)) {
       std::ignore = origin.resolve(AddressSpace::global, kind, row.address, row.bytes, 1);
@@ -69,8 +71,9 @@ BoundBox bind_global_rows(BoxCopy& copy, AccessKind kind) {
     // the end of the allocation too, it falls in the allocator's slack and is no fault.
     RowRun touched = run;
     if (writes) touched.bytes = (run.bytes + chunk_bytes - 1) / chunk_bytes * chunk_bytes;
-    if (std::byte* host =
-            memory.translate(run.address, (run.rows - 1) * run.stride + touched.bytes)) {
+    const std::uint64_t span = (run.rows - 1) * run.stride + touched.bytes;
+    std::byte* host = memory.translate(run.address, span);
+    if (host != nullptr && memory.is_in_bounds(run.address, span, writes)) {
       bound.add(touched, host);
     } else {
       bind_row_by_row(copy.origin, kind, run, touched.bytes, bound, quiet);
