@@ -5,9 +5,10 @@
 tools=$PWD/.tools
 export PATH=$tools/cuda/bin:$tools/python/bin:$PATH
 
-# packages GROUP SOURCE
+# packages SOURCE GROUP...
 packages() {
-  awk -v group="$1" -v source="$2" '$1 == group && $2 == source { print $3 }' scripts/packages.txt
+  awk -v source="$1" -v groups=" ${*:2} " \
+    '$2 == source && index(groups, " " $1 " ") { print $3 }' scripts/packages.txt
 }
 
 need_debian() {
@@ -43,11 +44,12 @@ need_python() {
   printf '%s\n' "${missing[@]}" >>"$record"
 }
 
+# need_group GROUP...
 need_group() {
   local names
-  mapfile -t names < <(packages "$1" debian)
+  mapfile -t names < <(packages debian "$@")
   need_debian "${names[@]}"
-  mapfile -t names < <(packages "$1" python)
+  mapfile -t names < <(packages python "$@")
   need_python "${names[@]}"
 }
 
