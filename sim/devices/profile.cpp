@@ -21,6 +21,7 @@ constexpr std::array built_in = {
 #include "built_in.inc"
 };
 
+constexpr std::uint32_t format_version = 1;
 constexpr std::uint32_t mib = 1U << 20;
 constexpr std::uint64_t gib = std::uint64_t{1} << 30;
 constexpr std::uint32_t max_sms = 4096;
@@ -30,6 +31,17 @@ struct Dimensions {
   std::vector<std::uint32_t> block;
   std::vector<std::uint32_t> grid;
 };
+
+void read_version_and_base(TableReader& reader) {
+  std::uint32_t version = format_version;
+  if (reader.has("version")) reader.read("version", version);
+  reader.require(version <= format_version, "version", "the file is for a later tilecheck");
+  if (!reader.has("base")) return;
+  const auto* const base = std::ranges::find(built_in, reader.text("base"), &BuiltIn::name);
+  reader.require(base != built_in.end(), "base",
+                 fmt::format("must be one of {}", fmt::join(built_in_profiles(), ", ")));
+  reader.fall_back_on(base->toml);
+}
 
 Dimensions read_limits(TableReader& reader, Limits& limits) {
   // The executor's warps and clusters set the upper bounds.
@@ -150,6 +162,7 @@ std::vector<std::string_view> built_in_profiles() {
 
 Profile parse_profile(std::string_view toml, const std::string& file) {
   TableReader reader(toml, file);
+  read_version_and_base(reader);
   Profile device;
   device.name = reader.text("name");
   reader.read("compute_major", device.compute_major, 1, 99);

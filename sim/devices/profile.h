@@ -1,4 +1,4 @@
-// A GPU, as data. docs/memory-model.md gives the file format.
+// A GPU, as data. docs/command-line.md gives the file format.
 #pragma once
 
 #include <array>

@@ -14,6 +14,7 @@ namespace tilecheck::devices {
 struct TableReader::Document {
   std::string file;
   toml::table root;
+  toml::table fallback;
   std::set<std::string> known;
   std::vector<std::string> missing;
 
@@ -25,6 +26,7 @@ struct TableReader::Document {
   const toml::node* find(const std::string& key) {
     known.insert(key);
     const toml::node* node = root.at_path(key).node();
+    if (node == nullptr) node = fallback.at_path(key).node();
     if (node == nullptr) missing.push_back(key);
     return node;
   }
@@ -69,6 +71,12 @@ TableReader::TableReader(std::string_view toml, std::string file)
 
 TableReader::~TableReader() = default;
 
+bool TableReader::has(const std::string& key) const {
+  return document_->root.at_path(key).node() != nullptr;
+}
+
+void TableReader::fall_back_on(std::string_view toml) { document_->fallback = toml::parse(toml); }
+
 std::string TableReader::text(const std::string& key) {
   const toml::node* node = document_->find(key);
   if (node == nullptr) return {};
@@ -103,7 +111,9 @@ void TableReader::check_keys() const {
 }
 
 void TableReader::require(bool holds, const std::string& key, std::string_view rule) const {
-  if (!holds) document_->refuse(*document_->root.at_path(key).node(), key, rule);
+  if (holds) return;
+  const toml::node* node = document_->root.at_path(key).node();
+  document_->refuse(node != nullptr ? *node : document_->root, key, rule);
 }
 
 }  // namespace tilecheck::devices

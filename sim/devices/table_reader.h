@@ -17,6 +17,10 @@ class TableReader {
   TableReader(std::string_view toml, std::string file);
   ~TableReader();
 
+  [[nodiscard]] bool has(const std::string& key) const;
+  // From now on, a key that the file lacks is read from this text.
+  void fall_back_on(std::string_view toml);
+
   // These return a default for a missing key, and leave it for check_keys() to report.
   std::string text(const std::string& key);
   std::vector<std::uint32_t> numbers(const std::string& key, std::uint32_t least,

@@ -95,6 +95,25 @@ TEST(Profile, RefusesImpossibleValuesAtTheirLine) {
   }
 }
 
+TEST(Profile, TakesWhatItLacksFromItsBase) {
+  const Profile device = parse_profile("version = 1\nbase = 'h200'\nl2.bytes = 41_943_040", "");
+  EXPECT_EQ(device.l2.bytes, 40U << 20);
+  EXPECT_EQ(device.dram.bytes, load_profile("h200").dram.bytes);
+}
+
+TEST(Profile, IsCheckedTogetherWithItsBase) {
+  const auto error = [](const char* lines) {
+    Edited edited("", "");
+    edited.text = lines;
+    return edited.error();
+  };
+  EXPECT_EQ(error("base = 'h1000'"), "my.toml:1: base: must be one of h100, h200");
+  EXPECT_EQ(error("base = 'h100'\nl2.byte = 1"), "my.toml:2: l2.byte: unknown key");
+  EXPECT_EQ(error("base = 'h100'\nl2.bytes = 65536"),
+            "my.toml:1: l2.max_persisting_bytes: must not exceed l2.bytes");
+  EXPECT_EQ(error("version = 2"), "my.toml:1: version: the file is for a later tilecheck");
+}
+
 TEST(Profile, ShrinksByWholeGroupsFirst) {
   EXPECT_THAT(load_profile("h100", 1).gpc_sms, ElementsAre(1));
   EXPECT_THAT(load_profile("h100", 20).gpc_sms, ElementsAre(18, 2));
