@@ -44,7 +44,7 @@ cli_dependencies = [
   layouts,
   sim_check,
   sim_devices,
-  sim_memory,
+  traces,
 ]
 cli_library = static_library(
   'cli',

@@ -11,7 +11,7 @@
 namespace tilecheck::cli {
 namespace {
 
-using Launch = check::Report::ProcessLaunch;
+using Launch = traces::PredictedLaunch;
 using Row = std::vector<std::string>;
 
 const Row launch_columns{"ID",      "Process ID", "Process Name", "Host Name", "Kernel Name",
@@ -61,16 +61,16 @@ std::string csv_line(const Row& row) {
 
 Row describe(const MetricsTable& table, std::size_t id) {
   const Launch& launch = *table.launches[id];
-  const check::Report::Process& process = table.report.processes[launch.process];
+  const stream::Process& process = launch.process;
   return {std::to_string(id),
           std::to_string(process.id),
           std::filesystem::path(process.program).filename(),
           "127.0.0.1",
-          demangled(launch.kernel),
+          demangled(launch.record.kernel->name),
           "1",
-          std::to_string(launch.stream),
-          triple(launch.shape.block),
-          triple(launch.shape.grid),
+          std::to_string(launch.record.stream),
+          triple(launch.record.shape.block),
+          triple(launch.record.shape.grid),
           "0",
           fmt::format("{}.{}", table.device.compute_major, table.device.compute_minor)};
 }
@@ -127,8 +127,9 @@ std::string MetricsTable::text() const {
   for (const memory::Metric& metric : metrics) width = std::max(width, metric.name.size());
   std::string text;
   for (const Launch* launch : launches) {
-    text += fmt::format("{}{} {}x{}\n", text.empty() ? "" : "\n", kernel_title(launch->kernel),
-                        triple(launch->shape.grid), triple(launch->shape.block));
+    text += fmt::format("{}{} {}x{}\n", text.empty() ? "" : "\n",
+                        kernel_title(launch->record.kernel->name),
+                        triple(launch->record.shape.grid), triple(launch->record.shape.block));
     for (const memory::Metric& metric : metrics) {
       const auto [name, unit, value] = detail(*launch, metric, base_units);
       text += fmt::format("  {:<{}}  {:>6}  {:>15}\n", name, width, unit, value);

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "sim/check/report.h"
 #include "sim/devices/profile.h"
 #include "sim/memory/metrics.h"
+#include "traces/prediction.h"
 
 namespace tilecheck::cli {
 
@@ -14,8 +14,7 @@ enum class Page : std::uint8_t { details, raw };
 
 struct MetricsTable {
   const devices::Profile& device;
-  const check::Report& report;
-  std::vector<const check::Report::ProcessLaunch*> launches;
+  std::vector<const traces::PredictedLaunch*> launches;
   std::vector<memory::Metric> metrics;
   bool base_units = false;  // otherwise bytes are scaled to Kbyte, Mbyte and so on
 

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <iterator>
 #include <limits>
+#include <map>
 
 #include "cli/command.h"
 #include "cli/files.h"
@@ -20,6 +21,7 @@ namespace {
 struct ProfileRequest {
   Request run;
   std::vector<memory::Metric> metrics;
+  memory::CacheControl cache_control = memory::CacheControl::all;
   KernelFilter kernels;
   std::uint64_t launch_skip = 0;
   std::uint64_t launch_count = std::numeric_limits<std::uint64_t>::max();
@@ -37,8 +39,8 @@ void add_profile_options(Options& options, ProfileRequest& request) {
               });
   options.add_flag("query-metrics", "List the metrics, and stop", request.query_metrics);
   options.add_choice("cache-control", "The caches to empty before each launch",
-                     {{"all", check::Profiling::cold}, {"none", check::Profiling::warm}},
-                     request.run.settings.profiling);
+                     {{"all", memory::CacheControl::all}, {"none", memory::CacheControl::none}},
+                     request.cache_control);
   options.add("kernel-name,k", "NAME|regex:RE",
               "Print only the launches of this kernel, named without namespace or template "
               "arguments",
@@ -68,28 +70,44 @@ std::vector<memory::Metric> chosen_metrics(const std::vector<memory::Metric>& as
   return chosen;
 }
 
-MetricsTable make_table(const ProfileRequest& request, const Outcome& outcome) {
-  MetricsTable table{.device = outcome.device,
-                     .report = outcome.report,
+MetricsTable make_table(const ProfileRequest& request, const devices::Profile& device,
+                        const traces::Prediction& prediction) {
+  MetricsTable table{.device = device,
                      .launches = {},
                      .metrics = chosen_metrics(request.metrics),
                      .base_units = request.base_units};
-  std::uint64_t matching = 0;
-  for (const auto& launch : outcome.report.launches) {
-    if (request.kernels && !request.kernels(launch.kernel)) continue;
-    if (matching++ < request.launch_skip) continue;
-    if (matching - request.launch_skip > request.launch_count) break;
+  for (const traces::PredictedLaunch& launch : prediction.launches()) {
     if (launch.metrics.empty()) {
       fmt::print(stderr, "tilecheck: a launch of {} stopped early, so it has no metrics\n",
-                 kernel_title(launch.kernel));
+                 kernel_title(launch.record.kernel->name));
     } else {
       table.launches.push_back(&launch);
     }
   }
-  if (matching <= request.launch_skip && !outcome.report.launches.empty()) {
-    fmt::print(stderr, "tilecheck: no launch passed --kernel-name and --launch-skip\n");
-  }
   return table;
+}
+
+traces::Prediction::Options prediction_options(const ProfileRequest& request) {
+  return {.cache_control = request.cache_control,
+          .is_wanted = [&request,
+                        matching = std::uint64_t{0}](const stream::LaunchRecord& launch) mutable {
+            if (request.kernels && !request.kernels(launch.kernel->name)) return false;
+            return matching++ >= request.launch_skip &&
+                   matching - request.launch_skip <= request.launch_count;
+          }};
+}
+
+// For --json.
+void add_metrics(const traces::Prediction& prediction, check::Report& report) {
+  std::multimap<std::pair<std::int64_t, std::uint64_t>, const traces::PredictedLaunch*> predicted;
+  for (const traces::PredictedLaunch& launch : prediction.launches()) {
+    predicted.emplace(std::pair(launch.process.id, launch.record.number), &launch);
+  }
+  for (check::Report::ProcessLaunch& launch : report.launches) {
+    const auto [first, end] =
+        predicted.equal_range({report.processes[launch.process].id, launch.number});
+    if (first != end) launch.metrics = predicted.extract(first).mapped()->metrics;
+  }
 }
 
 }  // namespace
@@ -115,8 +133,13 @@ int profile_command(const Arguments& arguments) {
 
   Simulation simulation(request.run);
   OutputFile log = simulation.open_output(request.log_file.empty() ? "stderr" : request.log_file);
-  const Outcome outcome = simulation.run();
-  const MetricsTable table = make_table(request, outcome);
+  traces::Prediction prediction(simulation.device(), prediction_options(request));
+  const Outcome outcome =
+      simulation.run(&prediction, [&](check::Report& report) { add_metrics(prediction, report); });
+  if (prediction.launches().empty() && !outcome.report.launches.empty()) {
+    fmt::print(stderr, "tilecheck: no launch passed --kernel-name and --launch-skip\n");
+  }
+  const MetricsTable table = make_table(request, outcome.device, prediction);
   log.write(request.csv ? table.csv(request.page) : table.text());
   return outcome.exit_status();
 }

@@ -10,6 +10,7 @@
 #include "cli/json_report.h"
 #include "cli/nvcc.h"
 #include "cli/text_report.h"
+#include "sim/stream/channel.h"
 
 namespace tilecheck::cli {
 namespace {
@@ -95,7 +96,8 @@ OutputFile Simulation::open_output(const std::string& path) const {
   return OutputFile(path);
 }
 
-Outcome Simulation::run() {
+Outcome Simulation::run(stream::TraceSink* trace,
+                        const std::function<void(check::Report&)>& annotate) {
   std::optional<OutputFile> json;
   if (!request_.json_file.empty()) json = open_output(request_.json_file);
 
@@ -109,13 +111,20 @@ Outcome Simulation::run() {
   }
   const fs::path report_file = folder.path() / "report";
   OutputFile(report_file).write("");
+  std::optional<stream::Receiver> receiver;
+  if (trace != nullptr) {
+    request_.settings.trace_folder = folder.path();
+    receiver.emplace(folder.path(), *trace);
+  }
   invocation.environment.merge(
       to_environment(settings_for_children(request_.settings, report_file)));
   const Ending ending = supervisor.run(invocation);
+  if (receiver) receiver->finish();
 
   std::ifstream records(report_file);
   if (!records) throw std::runtime_error("the program removed the report, " + report_file.string());
   Outcome outcome{.device = device_, .report = check::read_report(records), .ending = ending};
+  if (annotate) annotate(outcome.report);
   fmt::print(stderr, "{}", text_report(request_, outcome));
   if (json) json->write(json_report(request_, outcome));
   return outcome;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -13,6 +14,7 @@
 #include "sim/check/report.h"
 #include "sim/check/settings.h"
 #include "sim/devices/profile.h"
+#include "sim/stream/trace.h"
 
 namespace tilecheck::cli {
 
@@ -37,11 +39,15 @@ class Simulation {
   // Refuses a wrong request before it has any effect.
   explicit Simulation(Request request);
 
+  [[nodiscard]] const devices::Profile& device() const { return device_; }
   // Refuses to overwrite the program or the device profile.
   [[nodiscard]] OutputFile open_output(const std::string& path) const;
 
   // Runs the program, and writes the reports that the request asks for.
-  Outcome run();
+  // `trace` is told what the program does, on another thread. Then `annotate` may add to the
+  // report.
+  Outcome run(stream::TraceSink* trace = nullptr,
+              const std::function<void(check::Report&)>& annotate = {});
 
  private:
   Request request_;

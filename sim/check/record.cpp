@@ -26,7 +26,8 @@ BOOST_DESCRIBE_STRUCT(Counterpart, (), (kernel, site, threads))
 BOOST_DESCRIBE_STRUCT(Finding, (),
                       (kind, severity, message, kernel, site, threads, count, other, place))
 BOOST_DESCRIBE_STRUCT(Launch, (),
-                      (kernel, shape, stream, warp_instructions, inexact_instructions, metrics))
+                      (kernel, shape, number, stream, warp_instructions, inexact_instructions,
+                       metrics))
 BOOST_DESCRIBE_STRUCT(LaunchBegun, (), (kernel))
 BOOST_DESCRIBE_STRUCT(FindingsCleared, (), ())
 BOOST_DESCRIBE_STRUCT(NotSimulated, (), (call))

@@ -17,6 +17,7 @@ namespace tilecheck::check {
 struct Launch {
   std::string kernel;  // as the PTX names it
   events::LaunchShape shape;
+  std::uint64_t number = 0;  // in its process, from 1
   std::uint64_t stream = 0;
   std::uint64_t warp_instructions = 0;
   std::set<std::string> inexact_instructions;

@@ -17,7 +17,7 @@ constexpr const char* seed_variable = "TILECHECK_SEED";
 constexpr const char* jobs_variable = "TILECHECK_JOBS";
 constexpr const char* device_variable = "TILECHECK_DEVICE";
 constexpr const char* sm_count_variable = "TILECHECK_SM_COUNT";
-constexpr const char* profiling_variable = "TILECHECK_PROFILING";
+constexpr const char* trace_variable = "TILECHECK_TRACE";
 constexpr const char* report_variable = "TILECHECK_REPORT";
 
 void read_text(const char* variable, std::string& value) {
@@ -76,7 +76,7 @@ std::map<std::string, std::string> to_environment(const Settings& settings) {
           {jobs_variable, std::to_string(settings.jobs)},
           {device_variable, settings.device},
           {sm_count_variable, std::to_string(settings.sm_count)},
-          {profiling_variable, std::to_string(static_cast<unsigned>(settings.profiling))},
+          {trace_variable, settings.trace_folder},
           {report_variable, settings.report_file}};
 }
 
@@ -90,12 +90,7 @@ Settings settings_from_environment() {
   read_text(device_variable, settings.device);
   read_number(sm_count_variable, settings.sm_count);
   read_text(report_variable, settings.report_file);
-  unsigned profiling = 0;
-  read_number(profiling_variable, profiling);
-  if (profiling > static_cast<unsigned>(Profiling::warm)) {
-    throw std::invalid_argument(fmt::format("{} must be 0, 1 or 2", profiling_variable));
-  }
-  settings.profiling = static_cast<Profiling>(profiling);
+  read_text(trace_variable, settings.trace_folder);
   return settings;
 }
 

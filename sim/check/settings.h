@@ -11,12 +11,6 @@
 
 namespace tilecheck::check {
 
-enum class Profiling : std::uint8_t {
-  off,
-  cold,  // the caches are emptied before each launch
-  warm,  // L2 keeps what launches and copies left in it
-};
-
 // From "all", "none" or names between commas. Throws std::invalid_argument.
 std::set<Kind> parse_checks(std::string_view list);
 std::string format_checks(const std::set<Kind>& checks, std::string_view separator = ",");
@@ -27,8 +21,8 @@ struct Settings {
   std::uint32_t jobs = 0;       // 0: see host_threads()
   std::string device = "h100";  // with sm_count, the arguments of devices::load_profile
   std::uint32_t sm_count = 0;
-  Profiling profiling = Profiling::off;
-  std::string report_file;  // empty when no `tilecheck` is listening
+  std::string trace_folder;  // has the socket for a trace; empty unless profiling or recording
+  std::string report_file;   // empty when no `tilecheck` is listening
 
   // `jobs`, or else the cores that this process may use.
   [[nodiscard]] unsigned host_threads() const;

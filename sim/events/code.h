@@ -52,6 +52,7 @@ struct Operations {
 // branch, and at most one instruction that waits or signals, which is its last.
 struct Stretch {
   static constexpr std::uint32_t slots = 32;
+  static constexpr std::uint32_t most_stages = 256;
 
   std::vector<Stage> stages;  // in the order in which they run
   Operations operations;
@@ -62,12 +63,20 @@ struct Stretch {
   bool operator==(const Stretch&) const = default;
 };
 
-struct Code {
-  // For a site whose access machine code does not make, such as the passing of an argument.
-  static constexpr std::uint8_t no_stage = 0xFF;
+// What becomes of a site's access.
+struct SiteUse {
+  std::uint8_t stage = 0;  // in its stretch
+  // How many accesses of adjacent words it stands for, once ptxas has made one of them. None for
+  // the others, and for what machine code does in registers, such as passing an argument.
+  std::uint8_t merged = 1;
 
+  bool operator==(const SiteUse&) const = default;
+};
+
+struct Code {
   std::vector<Stretch> stretches;
-  std::vector<std::uint8_t> site_stages;  // for each site, its stage in its stretch
+  std::vector<SiteUse> sites;
+  bool polls_memory = false;  // a stretch spins on something other than an mbarrier
 
   bool operator==(const Code&) const = default;
 };

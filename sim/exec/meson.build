@@ -71,6 +71,19 @@ instruction_sources = files(
   'instructions/transfer.cpp',
   'instructions/video.cpp',
 )
+# It runs once for each kernel.
+estimate = static_library(
+  'estimate',
+  'estimate/instruction_cost.cpp',
+  'estimate/listing.cpp',
+  'estimate/stages.cpp',
+  'estimate/stretches.cpp',
+  'estimate/vector_accesses.cpp',
+  dependencies: [plain_code, exec_dependencies],
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+)
+
 subdir('instructions/async')
 subdir('instructions/tensor')
 
@@ -84,6 +97,7 @@ sim_exec = declare_dependency(
       gnu_symbol_visibility: 'hidden',
       pic: true,
     ),
+    estimate,
   ],
   dependencies: exec_dependencies,
 )

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "sim/exec/decode/program.h"
 #include "sim/exec/spaces/address_space.h"
@@ -45,6 +46,10 @@ std::uint32_t Kernel::local_bytes() { return program().kernel().frame.local_byte
 const Program& Kernel::program() {
   if (program_ == nullptr) program_ = build_program(*this);
   return *program_;
+}
+
+void Kernel::announce_stretches() {
+  if (!std::exchange(announces_stretches_, true)) program_ = nullptr;
 }
 
 Module::Module(ptx::Module syntax, DeviceMemory& memory)

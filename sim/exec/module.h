@@ -35,12 +35,17 @@ class Kernel {
   std::uint32_t static_shared_bytes();
   std::uint32_t local_bytes();
   const Program& program();
+  // From now on its program describes its stretches, and tells observers of them. Call it before
+  // the first launch.
+  void announce_stretches();
+  [[nodiscard]] bool announces_stretches() const { return announces_stretches_; }
 
  private:
   const Module& module_;
   std::uint32_t function_;
   std::vector<Parameter> parameters_;
   std::unique_ptr<Program> program_;
+  bool announces_stretches_ = false;
 };
 
 struct Symbol {

@@ -5,7 +5,6 @@
 #include "sim/memory/hierarchy.h"
 #include "sim/memory/metrics.h"
 #include "sim/memory/replay.h"
-#include "sim/stream/launch_recorder.h"
 
 namespace tilecheck::memory {
 
@@ -46,7 +45,6 @@ struct Profiler::State {
   CacheControl cache_control;
   Hierarchy hierarchy;
   Replay replay;
-  stream::LaunchRecorder recorder{replay};
   PseudoRandom random;
 };
 
@@ -55,52 +53,42 @@ Profiler::Profiler(const devices::Profile& device, CacheControl cache_control)
 
 Profiler::~Profiler() = default;
 
-void Profiler::on_allocation(std::uint64_t address, std::uint64_t bytes) {
-  state_->hierarchy.addresses().add(address, bytes);
+void Profiler::on_host_event(const stream::HostEvent& event) {
+  using Kind = stream::HostEvent::Kind;
+  Hierarchy& hierarchy = state_->hierarchy;
+  const std::uint64_t skipped = state_->forgotten_bytes(event.bytes);
+  switch (event.kind) {
+    case Kind::allocation:
+      return hierarchy.addresses().add(event.address, event.bytes);
+    case Kind::release:
+      return hierarchy.addresses().remove(event.address);
+    case Kind::copy_read:
+      return state_->for_copied_lines(event.address + skipped, event.bytes - skipped,
+                                      [&](L2Cache::Request request, ByteMask mask) {
+                                        hierarchy.l2().read(request, mask.touched_sectors());
+                                      });
+    case Kind::copy_write:
+      return state_->for_copied_lines(
+          event.address + skipped, event.bytes - skipped,
+          [&](L2Cache::Request request, ByteMask mask) { hierarchy.l2().write(request, mask); });
+    case Kind::upload:
+      return state_->for_copied_lines(event.address, event.bytes,
+                                      [&](L2Cache::Request request, ByteMask /*mask*/) {
+                                        hierarchy.l2().discard(request.line);
+                                      });
+    default:
+      return;
+  }
 }
 
-void Profiler::on_release(std::uint64_t address) { state_->hierarchy.addresses().remove(address); }
-
-void Profiler::on_copy_read(std::uint64_t address, std::uint64_t bytes) {
-  const std::uint64_t skipped = state_->forgotten_bytes(bytes);
-  state_->for_copied_lines(address + skipped, bytes - skipped,
-                           [&](L2Cache::Request request, ByteMask mask) {
-                             state_->hierarchy.l2().read(request, mask.touched_sectors());
-                           });
-}
-
-void Profiler::on_copy_write(std::uint64_t address, std::uint64_t bytes) {
-  const std::uint64_t skipped = state_->forgotten_bytes(bytes);
-  state_->for_copied_lines(address + skipped, bytes - skipped,
-                           [&](L2Cache::Request request, ByteMask mask) {
-                             state_->hierarchy.l2().write(request, mask);
-                           });
-}
-
-void Profiler::on_upload(std::uint64_t address, std::uint64_t bytes) {
-  state_->for_copied_lines(address, bytes, [&](L2Cache::Request request, ByteMask /*mask*/) {
-    state_->hierarchy.l2().discard(request.line);
-  });
-}
-
-void Profiler::set_static_shared_bytes(std::uint32_t bytes) {
-  state_->replay.set_static_shared_bytes(bytes);
-}
-
-void Profiler::begin_launch(const events::LaunchShape& shape, std::span<const events::Site> sites) {
+void Profiler::begin_launch(const stream::LaunchRecord& launch) {
   if (state_->cache_control == CacheControl::all) state_->empty_caches();
-  state_->recorder.begin_launch(shape, sites);
+  state_->replay.begin_launch(launch);
 }
 
-events::BlockObserver* Profiler::begin_block(const events::BlockId& block) {
-  return state_->recorder.begin_block(block);
-}
+void Profiler::add_block(stream::BlockStream& stream) { state_->replay.add_block(stream); }
 
-void Profiler::end_block(const events::BlockId& block, events::BlockObserver* observer) {
-  state_->recorder.end_block(block, observer);
-}
-
-void Profiler::end_launch() { state_->recorder.end_launch(); }
+void Profiler::end_launch(stream::LaunchEnd /*end*/) { state_->replay.end_launch(); }
 
 std::map<std::string, double> Profiler::metrics() const {
   Counters counters = state_->replay.counters();

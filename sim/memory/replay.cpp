@@ -10,8 +10,8 @@ namespace tilecheck::memory {
 Replay::Replay(devices::Profile device, Hierarchy& hierarchy)
     : device_(std::move(device)), context_{.hierarchy = hierarchy} {}
 
-void Replay::begin_launch(const events::LaunchShape& shape,
-                          std::span<const events::Site> /*sites*/) {
+void Replay::begin_launch(const stream::LaunchRecord& launch) {
+  const events::LaunchShape& shape = launch.shape;
   cluster_blocks_ = static_cast<std::uint32_t>(shape.cluster.count());
   const std::uint32_t blocks_per_sm = std::max(shape.blocks_per_sm, 1U);
   placement_.emplace(device_, blocks_per_sm, cluster_blocks_);
@@ -22,8 +22,8 @@ void Replay::begin_launch(const events::LaunchShape& shape,
   context_.counters = {};
   context_.hierarchy.l2().reset_counters();
   context_.hierarchy.begin_launch(
-      blocks_per_sm *
-      devices::shared_footprint(device_, static_shared_bytes_ + shape.dynamic_shared_bytes));
+      blocks_per_sm * devices::shared_footprint(device_, launch.kernel->static_shared_bytes +
+                                                             shape.dynamic_shared_bytes));
 }
 
 void Replay::add_block(stream::BlockStream& stream) {

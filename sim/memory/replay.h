@@ -10,22 +10,20 @@
 #include "sim/memory/hierarchy.h"
 #include "sim/memory/placement.h"
 #include "sim/memory/resident_block.h"
-#include "sim/stream/block_stream.h"
+#include "sim/stream/trace.h"
 
 namespace tilecheck::memory {
 
 // It goes in rounds, each about one memory latency long, in which every resident block takes a
 // turn. It holds the streams of the resident blocks only.
-class Replay final : public stream::StreamSink {
+class Replay {
  public:
   Replay(devices::Profile device, Hierarchy& hierarchy);
 
-  // For the launches that follow.
-  void set_static_shared_bytes(std::uint32_t bytes) { static_shared_bytes_ = bytes; }
-
-  void begin_launch(const events::LaunchShape& shape, std::span<const events::Site> sites) override;
-  void add_block(stream::BlockStream& stream) override;
-  void end_launch() override;
+  // As in a TraceSink.
+  void begin_launch(const stream::LaunchRecord& launch);
+  void add_block(stream::BlockStream& stream);
+  void end_launch();
 
   // Of the launch that ended last.
   [[nodiscard]] const Counters& counters() const { return context_.counters; }
@@ -35,7 +33,6 @@ class Replay final : public stream::StreamSink {
 
   devices::Profile device_;
   ReplayContext context_;
-  std::uint32_t static_shared_bytes_ = 0;
   std::uint32_t cluster_blocks_ = 1;
   std::optional<Placement> placement_;
   std::vector<ResidentBlock> blocks_;      // by place and rank

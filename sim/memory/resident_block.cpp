@@ -82,16 +82,20 @@ void ResidentBlock::issue_burst(std::uint32_t index, ReplayContext& context) {
       case Step::Kind::access: {
         const Pattern& pattern = stream_.patterns[step.index];
         if (!burst.admits(pattern)) return;
-        issue(pattern, pattern.origin + step.offset, index, context);
+        issue(pattern, pattern.origin + step.operand, index, context);
         break;
       }
       case Step::Kind::arrival:
-        --stream_.meetings[step.index];
+        if (step.index < stream_.meetings.size() && stream_.meetings[step.index] != 0) {
+          --stream_.meetings[step.index];
+        }
         break;
       case Step::Kind::arrival_and_wait:
         --stream_.meetings[step.index];
         warp = {.position = next, .awaited_meeting = step.index};
         return;
+      default:
+        break;
     }
   }
 }

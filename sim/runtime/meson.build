@@ -51,6 +51,7 @@ libcuda = shared_library(
   'core/resources.cpp',
   'core/streams.cpp',
   'core/timelines.cpp',
+  'core/tracer.cpp',
   'core/transfers.cpp',
   'driver/contexts.cpp',
   'driver/devices.cpp',
@@ -68,7 +69,7 @@ libcuda = shared_library(
   'driver/transfers.cpp',
   generated['cuda'],
   cpp_args: [stand_in_arguments, '-DTILECHECK_PTXAS="@0@"'.format(cuda_root / 'bin/ptxas')],
-  dependencies: [plain_code, cuda_headers, tilecheck_control, sim_check, sim_exec, sim_memory],
+  dependencies: [plain_code, cuda_headers, tilecheck_control, sim_check, sim_exec, sim_stream],
   link_args: [
     stand_in_link_arguments,
     '-Wl,--version-script=' + meson.current_source_dir() / 'driver/exports.map',

@@ -7,40 +7,49 @@
 namespace tilecheck::stream {
 namespace {
 
+using events::AccessKind;
+using events::Completion;
 using events::Space;
+using events::SyncKind;
+using Kind = Step::Kind;
 
 constexpr std::uint64_t widest_lane_bytes = 32;
-
-bool is_on_chip(Space space) { return space == Space::shared || space == Space::constant; }
+constexpr unsigned rank_shift = 24;  // in a shared address
 
 std::uint64_t hash_of(const Pattern& pattern, const Scatter* scatter) {
   std::uint64_t shape = static_cast<std::uint64_t>(pattern.stride) + pattern.lanes + pattern.rows;
   if (scatter != nullptr) {
     for (const unsigned lane : {1, 2, 4, 8, 16, 31}) shape = shape * 33 + (*scatter)[lane];
   }
-  if (is_on_chip(pattern.space)) shape += pattern.origin << 16;
+  if (pattern.is_on_chip()) shape += pattern.origin << 16;
   return pattern.site + (shape * 0x9E3779B97F4A7C15 >> 40);
-}
-
-// A warp that reads a global flag again, with nothing between, is polling it. How often it does so
-// tells of the simulator's scheduling, not a GPU's.
-bool is_poll(const Pattern& pattern) {
-  return pattern.space == Space::global && pattern.mode.kind == events::AccessKind::load &&
-         pattern.mode.order != events::Order::weak;
 }
 
 }  // namespace
 
-void BlockRecorder::begin(const events::BlockId& block, std::uint32_t warps, std::size_t sites) {
+void BlockRecorder::begin(const events::BlockId& block, const LaunchRecord& launch,
+                          FlagTable& flags) {
   stream_.block = block;
   stream_.patterns.clear();
   stream_.scatters.clear();
   stream_.meetings.clear();
-  stream_.warps.resize(warps);
+  stream_.warps.resize(launch.warps_per_block());
   for (WarpStream& warp : stream_.warps) warp.clear();
-  recent_patterns_.resize(std::clamp<std::size_t>(std::bit_ceil(2 * sites), 128, 8192));
-  last_steps_.assign(warps, {.kind = Step::Kind::arrival});
-  open_meetings_.fill(none);
+  code_ = &launch.kernel->code;
+  flags_ = &flags;
+  cluster_.assign(1, this);
+  rank_ = 0;
+  recent_patterns_.resize(
+      std::clamp<std::size_t>(std::bit_ceil(2 * launch.kernel->sites.size()), 128, 8192));
+  spins_.assign(stream_.warps.size(), {});
+  barriers_.fill({});
+  cluster_barrier_ = {};
+  mbarriers_.clear();
+}
+
+void BlockRecorder::join(std::span<BlockRecorder* const> cluster) {
+  cluster_.assign(cluster.begin(), cluster.end());
+  rank_ = static_cast<std::uint32_t>(std::ranges::find(cluster, this) - cluster.begin());
 }
 
 void BlockRecorder::on_access(const events::Access& access) {
@@ -54,20 +63,42 @@ void BlockRecorder::on_access(const events::Access& access) {
     pattern.stride = access.stride;
     pattern.origin = access.base;
     record(access.warp, pattern, nullptr);
-    return;
+  } else {
+    pattern.origin = access.scattered[std::countr_zero(access.lanes)];
+    Scatter scatter;
+    for (unsigned lane = 0; lane < events::warp_size; ++lane) {
+      scatter[lane] = access.scattered[lane] - pattern.origin;
+    }
+    for (events::LaneMask idle = ~access.lanes; idle != 0; idle &= idle - 1) {
+      scatter[std::countr_zero(idle)] = 0;
+    }
+    record(access.warp, pattern, &scatter);
   }
-  pattern.origin = access.scattered[std::countr_zero(access.lanes)];
-  Scatter scatter;
-  for (unsigned lane = 0; lane < events::warp_size; ++lane) {
-    scatter[lane] = access.scattered[lane] - pattern.origin;
+  if (code_->polls_memory && access.space == Space::global &&
+      access.mode.order != events::Order::weak) {
+    record_flags(access);
   }
-  for (events::LaneMask idle = ~access.lanes; idle != 0; idle &= idle - 1) {
-    scatter[std::countr_zero(idle)] = 0;
+}
+
+// An atomic that polls, such as the taking of a lock, counts as a read: how often it failed tells
+// of the simulator's scheduling, not a GPU's.
+void BlockRecorder::record_flags(const events::Access& access) {
+  const bool polls = spins_[access.warp].stretch != none;
+  if (!polls && access.mode.kind == AccessKind::load) return;
+  WarpStream& steps = stream_.warps[access.warp];
+  for (events::LaneMask left = access.lanes; left != 0; left &= left - 1) {
+    const std::uint64_t address = access.address(std::countr_zero(left));
+    if (!polls) {
+      if (const auto flag = flags_->write(address)) steps.push({Kind::flag_write, flag->index});
+    } else if (const auto flag = flags_->find(address)) {
+      steps.push({Kind::flag_wait, flag->index, static_cast<std::int32_t>(flag->writes)});
+      if (access.scattered == nullptr && access.stride == 0) break;
+    }
   }
-  record(access.warp, pattern, &scatter);
 }
 
 void BlockRecorder::on_bulk_access(const events::BulkAccess& access) {
+  if (access.mode.completion == Completion::matrix_group) return;  // the Code has its bytes
   record(access.warp,
          {.site = access.site,
           .space = access.space,
@@ -77,26 +108,116 @@ void BlockRecorder::on_bulk_access(const events::BulkAccess& access) {
           .stride = access.row_stride,
           .origin = access.base},
          nullptr);
+  if (access.mode.completion == Completion::mbarrier && access.space == Space::shared &&
+      access.mode.kind != AccessKind::load) {
+    arrive_at_mbarrier(Kind::delivery, access.warp, access.barrier);
+  }
+}
+
+void BlockRecorder::on_stretch(std::uint32_t warp, std::uint32_t stretch) {
+  WarpStream& steps = stream_.warps[warp];
+  Spin& spin = spins_[warp];
+  if (spin.stretch == stretch) steps.truncate(spin.start);  // that poll failed
+  spin = {code_->stretches[stretch].spins ? stretch : none, steps.end()};
+  steps.push({Kind::stretch, stretch});
+}
+
+void BlockRecorder::on_sync(const events::Sync& sync) {
+  const auto complete = [](Phases& phases) {
+    if (phases.open != none) phases.complete = std::exchange(phases.open, none);
+  };
+  const auto steps = [&]() -> WarpStream& { return stream_.warps[sync.warp]; };
+  BlockRecorder& first = *cluster_.front();
+  switch (sync.kind) {
+    case SyncKind::fence:
+      if (sync.scope >= events::Scope::device) {
+        steps().push({Kind::fence, static_cast<std::uint32_t>(sync.scope)});
+      }
+      break;
+    case SyncKind::cluster_arrival:
+      steps().push(first.arrive(Kind::arrival, first.cluster_barrier_));
+      break;
+    case SyncKind::cluster_completion:
+      complete(first.cluster_barrier_);
+      break;
+    case SyncKind::cluster_wait:
+      first.wait(first.cluster_barrier_, steps());
+      break;
+    case SyncKind::mbarrier_init:
+      phases_of(sync.barrier) = {};
+      break;
+    case SyncKind::mbarrier_arrival:
+      arrive_at_mbarrier(Kind::arrival, sync.warp, sync.barrier);
+      break;
+    case SyncKind::mbarrier_copies_arrival:
+      arrive_at_mbarrier(Kind::copies_arrival, sync.warp, sync.barrier);
+      break;
+    case SyncKind::mbarrier_completion:
+      complete(phases_of(sync.barrier));
+      break;
+    case SyncKind::mbarrier_wait:
+      owner_of(sync.barrier).wait(phases_of(sync.barrier), steps());
+      break;
+    case SyncKind::commit:
+      steps().push({Kind::commit, static_cast<std::uint32_t>(sync.queue)});
+      break;
+    case SyncKind::group_wait:
+      steps().push({Kind::group_wait, static_cast<std::uint32_t>(sync.queue),
+                    static_cast<std::int32_t>(std::min(sync.groups, 1U << 30))});
+      break;
+    default:
+      break;
+  }
 }
 
 void BlockRecorder::on_barrier_arrival(events::SiteId /*site*/, std::uint32_t warp,
                                        std::uint32_t barrier, bool waits) {
-  std::uint32_t& meeting = open_meetings_[barrier];
-  if (meeting == none) {
-    meeting = static_cast<std::uint32_t>(stream_.meetings.size());
-    stream_.meetings.push_back(0);
-  }
-  ++stream_.meetings[meeting];
-  last_steps_[warp] = {.kind = waits ? Step::Kind::arrival_and_wait : Step::Kind::arrival,
-                       .index = meeting};
-  stream_.warps[warp].push(last_steps_[warp]);
+  stream_.warps[warp].push(
+      arrive(waits ? Kind::arrival_and_wait : Kind::arrival, barriers_[barrier]));
+  spins_[warp] = {};
 }
 
-void BlockRecorder::on_barrier_completion(std::uint32_t barrier) { open_meetings_[barrier] = none; }
+void BlockRecorder::on_barrier_completion(std::uint32_t barrier) { barriers_[barrier] = {}; }
+
+BlockRecorder& BlockRecorder::owner_of(std::uint32_t shared_address) {
+  const std::uint32_t rank = shared_address >> rank_shift;
+  return rank < cluster_.size() ? *cluster_[rank] : *this;
+}
+
+BlockRecorder::Phases& BlockRecorder::phases_of(std::uint32_t mbarrier) {
+  std::vector<Mbarrier>& known = owner_of(mbarrier).mbarriers_;
+  const std::uint32_t offset = mbarrier % (1U << rank_shift);
+  const auto place = std::ranges::lower_bound(known, offset, {}, &Mbarrier::offset);
+  if (place != known.end() && place->offset == offset) return place->phases;
+  return known.insert(place, {offset, {}})->phases;
+}
+
+Step BlockRecorder::arrive(Kind kind, Phases& phases) {
+  if (phases.open == none) {
+    phases.open = static_cast<std::uint32_t>(stream_.meetings.size());
+    stream_.meetings.push_back(0);
+  }
+  ++stream_.meetings[phases.open];
+  return {kind, phases.open, static_cast<std::int32_t>(rank_)};
+}
+
+void BlockRecorder::wait(const Phases& phases, WarpStream& waiter) const {
+  if (phases.complete == none) return;
+  waiter.push({Kind::wait, phases.complete, static_cast<std::int32_t>(rank_)});
+}
+
+void BlockRecorder::arrive_at_mbarrier(Kind kind, std::uint32_t warp, std::uint32_t mbarrier) {
+  stream_.warps[warp].push(owner_of(mbarrier).arrive(kind, phases_of(mbarrier)));
+  spins_[warp] = {};  // a counted arrival must stay
+}
 
 void BlockRecorder::record(std::uint32_t warp, Pattern pattern, const Scatter* scatter) {
-  const bool on_chip = is_on_chip(pattern.space);
-  if (on_chip) pattern.origin %= widest_lane_bytes;
+  const bool on_chip = pattern.is_on_chip();
+  if (on_chip) {
+    pattern.is_remote = cluster_.size() > 1 && pattern.space == Space::shared &&
+                        &owner_of(static_cast<std::uint32_t>(pattern.origin)) != this;
+    pattern.origin %= widest_lane_bytes;
+  }
 
   std::uint32_t& index =
       recent_patterns_[hash_of(pattern, scatter) & (recent_patterns_.size() - 1)];
@@ -108,13 +229,10 @@ void BlockRecorder::record(std::uint32_t warp, Pattern pattern, const Scatter* s
     index = static_cast<std::uint32_t>(stream_.patterns.size());
     stream_.patterns.push_back(pattern);
   }
-
-  const Step step{
-      .kind = on_chip ? Step::Kind::on_chip_access : Step::Kind::access,
-      .index = index,
-      .offset = static_cast<std::int32_t>(pattern.origin - stream_.patterns[index].origin)};
-  const bool repeats = std::exchange(last_steps_[warp], step) == step;
-  if (!repeats || !is_poll(pattern)) stream_.warps[warp].push(step);
+  stream_.warps[warp].push(
+      {.kind = on_chip ? Kind::on_chip_access : Kind::access,
+       .index = index,
+       .operand = static_cast<std::int32_t>(pattern.origin - stream_.patterns[index].origin)});
 }
 
 bool BlockRecorder::can_reuse(std::uint32_t index, const Pattern& pattern,
@@ -122,10 +240,11 @@ bool BlockRecorder::can_reuse(std::uint32_t index, const Pattern& pattern,
   if (index >= stream_.patterns.size()) return false;
   const Pattern& known = stream_.patterns[index];
   const auto offset = static_cast<std::int64_t>(pattern.origin - known.origin);
-  return known.site == pattern.site && known.space == pattern.space && known.mode == pattern.mode &&
+  return known.site == pattern.site && known.space == pattern.space &&
+         known.is_remote == pattern.is_remote && known.mode == pattern.mode &&
          known.lanes == pattern.lanes && known.rows == pattern.rows &&
          known.bytes == pattern.bytes && known.stride == pattern.stride &&
-         (is_on_chip(pattern.space) ? offset == 0 : std::in_range<std::int32_t>(offset)) &&
+         (pattern.is_on_chip() ? offset == 0 : std::in_range<std::int32_t>(offset)) &&
          (known.scatter == Pattern::strided
               ? scatter == nullptr
               : scatter != nullptr && *scatter == stream_.scatters[known.scatter]);

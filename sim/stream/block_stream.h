@@ -1,9 +1,8 @@
-// What each warp of one block did to memory, in program order and with no notion of time.
+// What each warp of one block did, in program order and with no notion of time.
 #pragma once
 
 #include <array>
 #include <cstdint>
-#include <span>
 #include <vector>
 
 #include "sim/events/access.h"
@@ -17,6 +16,7 @@ struct Pattern {
 
   events::SiteId site = 0;
   events::Space space = events::Space::global;
+  bool is_remote = false;  // in the shared memory of another block of the cluster
   events::AccessMode mode;
   events::LaneMask lanes = 0;  // none for a bulk access
   std::uint32_t rows = 0;      // of a bulk access
@@ -27,35 +27,65 @@ struct Pattern {
   std::uint64_t origin = 0;  // steps give their start from here
 
   [[nodiscard]] bool is_bulk() const { return lanes == 0; }
+  [[nodiscard]] bool is_on_chip() const {
+    return space == events::Space::shared || space == events::Space::constant;
+  }
+  bool operator==(const Pattern&) const = default;
 };
 
 using Scatter = std::array<std::uint64_t, events::warp_size>;
 
+inline constexpr std::uint32_t most_flags = 1U << 20;  // of one launch
+
+// A meeting is one use of a barrier, or one phase of an mbarrier or of a cluster's barrier. A flag
+// is a word of global memory that threads write and poll with atomic or volatile accesses.
 struct Step {
+  // Traces hold these numbers.
   enum class Kind : std::uint8_t {
-    // Of shared or constant memory. Only its banks matter, so it keeps no offset, and its origin
-    // only its alignment.
+    // `index` is a pattern in shared or constant memory. Only its banks matter, so it keeps no
+    // offset, and its origin only its alignment.
     on_chip_access,
-    access,  // of global or local memory
+    stretch,           // enters Code::stretches[index], whose accesses are the steps that follow
+    arrival_and_wait,  // at the block's own meeting `index`
+    commit,            // closes a group of the Completion `index`
+    fence,             // waits until earlier writes are seen in the Scope `index`
+    flag_write,        // the access before it wrote the launch's flag `index`
+
+    access = 8,  // `index` is a pattern in global or local memory, and `operand` an offset
+    // For these four, `index` is a meeting of the block whose rank in the cluster is `operand`.
     arrival,
-    arrival_and_wait,
+    delivery,        // arrives once the warp's latest bulk copy has landed
+    copies_arrival,  // arrives once all of the warp's cp.async have
+    wait,
+    group_wait,  // for all but the newest `operand` groups of the Completion `index`
+    flag_wait,   // until flag `index` has been written `operand` times
   };
 
   Kind kind = Kind::access;
-  std::uint32_t index = 0;  // of its pattern, or of its meeting
-  std::int32_t offset = 0;
+  std::uint32_t index = 0;
+  std::int32_t operand = 0;
 
+  [[nodiscard]] bool has_operand() const { return kind >= Kind::access; }
+  [[nodiscard]] bool is_access() const {
+    return kind == Kind::access || kind == Kind::on_chip_access;
+  }
+  [[nodiscard]] bool arrives() const {
+    return kind == Kind::arrival_and_wait ||
+           (kind >= Kind::arrival && kind <= Kind::copies_arrival);
+  }
   bool operator==(const Step&) const = default;
 };
 
-// Four bytes a step, and four more for an offset.
+// Four bytes a step, and four more for an operand.
 class WarpStream {
  public:
   using Position = std::size_t;
+  static constexpr unsigned kind_bits = 4;
+  static constexpr std::uint32_t index_limit = 1U << (32 - kind_bits);
 
   void push(const Step& step) {
     words_.push_back(step.index << kind_bits | static_cast<std::uint32_t>(step.kind));
-    if (step.kind == Step::Kind::access) words_.push_back(static_cast<std::uint32_t>(step.offset));
+    if (step.has_operand()) words_.push_back(static_cast<std::uint32_t>(step.operand));
   }
 
   // Moves `position`, which starts at 0, to the next step.
@@ -63,40 +93,26 @@ class WarpStream {
     const std::uint32_t word = words_[position++];
     Step step{.kind = static_cast<Step::Kind>(word % (1U << kind_bits)),
               .index = word >> kind_bits};
-    if (step.kind == Step::Kind::access)
-      step.offset = static_cast<std::int32_t>(words_[position++]);
+    if (step.has_operand()) step.operand = static_cast<std::int32_t>(words_[position++]);
     return step;
   }
 
   [[nodiscard]] Position end() const { return words_.size(); }
+  // Drops the steps from `position` on.
+  void truncate(Position position) { words_.resize(position); }
   void clear() { words_.clear(); }
+  bool operator==(const WarpStream&) const = default;
 
  private:
-  static constexpr unsigned kind_bits = 2;
-
   std::vector<std::uint32_t> words_;
 };
 
-// It holds no pointers, so that it can be written to a file as it is.
 struct BlockStream {
   events::BlockId block;
   std::vector<Pattern> patterns;
   std::vector<Scatter> scatters;
-  // A meeting is one use of a barrier. This is how many arrivals complete each.
-  std::vector<std::uint32_t> meetings;
+  std::vector<std::uint32_t> meetings;  // how many arrivals, from its whole cluster, complete each
   std::vector<WarpStream> warps;
-};
-
-// Whatever consumes streams: the memory model, or a trace file.
-class StreamSink {
- public:
-  virtual ~StreamSink() = default;
-  virtual void begin_launch(const events::LaunchShape& shape,
-                            std::span<const events::Site> sites) = 0;
-  // In the order of the blocks' ordinals. To keep the stream, swap it for a used one, whose storage
-  // then serves a later block.
-  virtual void add_block(BlockStream& stream) = 0;
-  virtual void end_launch() = 0;
 };
 
 }  // namespace tilecheck::stream

@@ -4,18 +4,24 @@
 
 namespace tilecheck::stream {
 
-void LaunchRecorder::begin_launch(const events::LaunchShape& shape,
-                                  std::span<const events::Site> sites) {
-  warps_ = (shape.block.count() + events::warp_size - 1) / events::warp_size;
-  sites_ = sites.size();
-  sink_.begin_launch(shape, sites);
+void LaunchRecorder::open(LaunchRecord launch) { launch_ = std::move(launch); }
+
+void LaunchRecorder::begin_launch(const events::LaunchShape& /*shape*/,
+                                  std::span<const events::Site> /*sites*/) {
+  begun_ = true;
+  sink_.begin_launch(launch_);
 }
 
 events::BlockObserver* LaunchRecorder::begin_block(const events::BlockId& block) {
   if (spare_.empty()) spare_.push_back(std::make_unique<BlockRecorder>());
   BlockRecorder& recorder = *open_.emplace_back(OpenBlock{std::move(spare_.back())}).recorder;
   spare_.pop_back();
-  recorder.begin(block, warps_, sites_);
+  recorder.begin(block, launch_, flags_);
+  cluster_.push_back(&recorder);
+  if (cluster_.size() == launch_.shape.cluster.count()) {
+    for (BlockRecorder* member : cluster_) member->join(cluster_);
+    cluster_.clear();
+  }
   return &recorder;
 }
 
@@ -27,9 +33,10 @@ void LaunchRecorder::end_block(const events::BlockId& block, events::BlockObserv
   }
 }
 
-void LaunchRecorder::end_launch() {
+void LaunchRecorder::close(LaunchEnd end) {
   spare_.clear();
-  sink_.end_launch();
+  flags_.clear();
+  if (std::exchange(begun_, false)) sink_.end_launch(end);
 }
 
 }  // namespace tilecheck::stream

@@ -4,6 +4,7 @@
 
 #include "sim/exec/decode/routine_builder.h"
 #include "sim/exec/decode/special_registers.h"
+#include "sim/exec/estimate/stretches.h"
 #include "sim/exec/passes/allocate_registers.h"
 #include "sim/exec/passes/deferred_writes.h"
 #include "sim/exec/passes/fuse_multiply_add.h"
@@ -59,6 +60,9 @@ class ProgramBuilder {
     FlowGraph graph =
         build_flow_graph(RoutineBuilder(kernel_, program_, routine, body, values_).decode());
     simplify(graph, values_, prologue);
+    if (kernel_.announces_stretches()) {
+      estimate::describe_stretches(graph, prologue, values_, program_.sites, program_.code);
+    }
     settle_deferred_writes(graph, values_);
     slots_.resize(values_.size());
     allocate_registers(graph, values_, program_, routine, slots_);

@@ -7,6 +7,7 @@
 #include <memory>
 #include <vector>
 
+#include "sim/events/code.h"
 #include "sim/events/launch.h"
 #include "sim/exec/decode/value_table.h"
 #include "sim/exec/decode/variable_layout.h"
@@ -49,6 +50,7 @@ struct Program {
   std::vector<Op> prologue;  // computes, once for a launch, what no thread would get differently
   std::deque<OpInfo> infos;
   std::vector<events::Site> sites;
+  events::Code code;  // empty unless the kernel announces its stretches
 
   std::vector<Input> launch_inputs;
   std::vector<Input> thread_inputs;

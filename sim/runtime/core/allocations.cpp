@@ -47,7 +47,9 @@ std::shared_ptr<const Allocation> Allocations::reserve(Allocation request) {
     pool->peak_bytes = std::max(pool->peak_bytes, pool->used_bytes);
   }
   if (request.origin == Origin::device) device_bytes_ += request.bytes;
-  if (machine_.profiler) machine_.profiler->on_allocation(request.address, request.bytes);
+  if (machine_.tracer) {
+    machine_.tracer->note(Tracer::Event::allocation, request.address, request.bytes);
+  }
   return {new Allocation(std::move(request)), [this](const Allocation* allocation) {
             release(*allocation);
             delete allocation;
@@ -57,7 +59,7 @@ std::shared_ptr<const Allocation> Allocations::reserve(Allocation request) {
 void Allocations::release(const Allocation& allocation) {
   if (allocation.pool) allocation.pool->used_bytes -= allocation.bytes;
   if (allocation.origin == Origin::device) device_bytes_ -= allocation.bytes;
-  if (machine_.profiler) machine_.profiler->on_release(allocation.address);
+  if (machine_.tracer) machine_.tracer->note(Tracer::Event::release, allocation.address);
   machine_.memory.release(allocation.address);
 }
 

@@ -201,8 +201,7 @@ void apply(const Machine& machine, const CUlaunchAttribute& attribute, Launch& l
 }  // namespace
 
 void accept_policy_window(const Machine& machine, const CUaccessPolicyWindow& window) {
-  if (machine.profiler && window.num_bytes != 0)
-    unsupported("the traffic under an L2 policy window");
+  if (machine.tracer && window.num_bytes != 0) unsupported("the traffic under an L2 policy window");
 }
 
 Launch read_launch_config(const Machine& machine, const CUlaunchConfig& config) {

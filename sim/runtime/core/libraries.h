@@ -15,6 +15,10 @@
 #include "sim/runtime/core/images.h"
 #include "sim/runtime/core/machine.h"
 
+namespace tilecheck::stream {
+struct KernelRecord;
+}
+
 namespace tilecheck::runtime {
 
 class Library {
@@ -57,6 +61,8 @@ struct Function {
   std::array<std::uint32_t, 3> required_cluster{};
   bool non_portable_clusters = false;
   int cluster_policy = CU_CLUSTER_SCHEDULING_POLICY_DEFAULT;
+
+  mutable std::shared_ptr<const stream::KernelRecord> record{};  // made when it is first traced
 };
 
 class Libraries {

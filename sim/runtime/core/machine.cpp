@@ -13,14 +13,6 @@
 namespace tilecheck::runtime {
 namespace {
 
-std::unique_ptr<memory::Profiler> profiler_for(const devices::Profile& device,
-                                               check::Profiling profiling) {
-  if (profiling == check::Profiling::off) return nullptr;
-  const bool cold = profiling == check::Profiling::cold;
-  return std::make_unique<memory::Profiler>(
-      device, cold ? memory::CacheControl::all : memory::CacheControl::none);
-}
-
 CUresult status_of(exec::Trap trap) {
   switch (trap) {
     case exec::Trap::illegal_address:
@@ -68,7 +60,8 @@ Machine::Machine(check::Settings run_settings)
     : settings(std::move(run_settings)),
       profile(devices::load_profile(settings.device, settings.sm_count)),
       reporter(settings),
-      profiler(profiler_for(profile, settings.profiling)) {}
+      tracer(settings.trace_folder.empty() ? nullptr
+                                           : std::make_unique<Tracer>(settings.trace_folder)) {}
 
 bool Machine::run(exec::Kernel& kernel, exec::LaunchConfig config, std::uint64_t stream,
                   const events::WorkOrder& order) {
@@ -76,16 +69,16 @@ bool Machine::run(exec::Kernel& kernel, exec::LaunchConfig config, std::uint64_t
   const std::string& name = kernel.syntax().name;
   config.seed = settings.seed;
   config.grid_id = ++launches_;
-  if (profiler) profiler->set_static_shared_bytes(kernel.static_shared_bytes());
 
   memory.tensors().set_arguments(words_of(kernel, config.parameters));
   TriggerWatch trigger;
   events::ObserverGroup observers;
-  observers.add(profiler.get());
+  if (tracer) observers.add(&tracer->open(config.shape, config.grid_id, stream));
   if (order.overlaps_predecessor) observers.add(&trigger);
 
   reporter.begin_launch(name);
   exec::LaunchResult result = executor_->run(kernel, config, observers.combined());
+  if (tracer) tracer->close(!result.trap);
   for (const events::Fault& fault : result.faults) reporter.add_fault(fault, name);
   check::Launch launch;
   launch.kernel = name;
@@ -93,7 +86,7 @@ bool Machine::run(exec::Kernel& kernel, exec::LaunchConfig config, std::uint64_t
   launch.stream = stream;
   launch.warp_instructions = result.warp_instructions;
   launch.inexact_instructions = std::move(result.inexact_instructions);
-  if (profiler && !result.trap) launch.metrics = profiler->metrics();
+  launch.number = config.grid_id;
   reporter.end_launch(std::move(launch));
 
   printed_ += result.printed;

@@ -13,8 +13,8 @@
 #include "sim/events/order.h"
 #include "sim/exec/executor.h"
 #include "sim/exec/spaces/device_memory.h"
-#include "sim/memory/profiler.h"
 #include "sim/runtime/core/timelines.h"
+#include "sim/runtime/core/tracer.h"
 
 namespace tilecheck::runtime {
 
@@ -50,7 +50,7 @@ class Machine {
   check::Reporter reporter;
   exec::DeviceMemory memory;
   Timelines timelines;
-  const std::unique_ptr<memory::Profiler> profiler;  // null unless profiling
+  const std::unique_ptr<Tracer> tracer;  // null unless profiling or recording
 
  private:
   std::unique_ptr<exec::Executor> executor_;  // made late: its threads would not survive a fork

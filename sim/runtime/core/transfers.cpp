@@ -105,12 +105,13 @@ void perform(Machine& machine, const Copy& copy) {
   const std::uint64_t bytes = copy.size.row_bytes;
   for_each_row(copy.size, [&](auto offset_in) {
     std::memmove(to + offset_in(copy.to), from + offset_in(copy.from), bytes);
-    if (!machine.profiler || !is_device_address(copy.to.address)) return;
+    if (!machine.tracer || !is_device_address(copy.to.address)) return;
     if (is_device_address(copy.from.address)) {
-      machine.profiler->on_copy_read(copy.from.address + offset_in(copy.from), bytes);
-      machine.profiler->on_copy_write(copy.to.address + offset_in(copy.to), bytes);
+      machine.tracer->note(Tracer::Event::copy_read, copy.from.address + offset_in(copy.from),
+                           bytes);
+      machine.tracer->note(Tracer::Event::copy_write, copy.to.address + offset_in(copy.to), bytes);
     } else {
-      machine.profiler->on_upload(copy.to.address + offset_in(copy.to), bytes);
+      machine.tracer->note(Tracer::Event::upload, copy.to.address + offset_in(copy.to), bytes);
     }
   });
 }
@@ -121,8 +122,9 @@ void perform(Machine& machine, const Fill& fill) {
   const bool owned = machine.memory.nearest(fill.to.address)->owns_storage;
   for_each_row(fill.size, [&](auto offset_in) {
     fill_row(to + offset_in(fill.to), fill, owned);
-    if (machine.profiler && is_device_address(fill.to.address)) {
-      machine.profiler->on_copy_write(fill.to.address + offset_in(fill.to), fill.size.row_bytes);
+    if (machine.tracer && is_device_address(fill.to.address)) {
+      machine.tracer->note(Tracer::Event::copy_write, fill.to.address + offset_in(fill.to),
+                           fill.size.row_bytes);
     }
   });
 }

@@ -72,7 +72,7 @@ TEST(Settings, PassThroughTheEnvironment) {
                       .jobs = 3,
                       .device = "/my device.toml",
                       .sm_count = 2,
-                      .profiling = Profiling::warm,
+                      .trace_folder = "/a folder",
                       .report_file = "report"};
   for (const auto& [name, value] : to_environment(sent)) setenv(name.c_str(), value.c_str(), 1);
   EXPECT_EQ(to_environment(settings_from_environment()), to_environment(sent));

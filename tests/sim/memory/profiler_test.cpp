@@ -5,11 +5,14 @@
 
 #include <functional>
 
+#include "sim/stream/launch_recorder.h"
+
 namespace tilecheck::memory {
 namespace {
 
 using events::AccessKind;
 using events::BlockObserver;
+using Event = stream::HostEvent::Kind;
 
 constexpr std::uint64_t buffer = std::uint64_t{1} << 48;
 constexpr const char* dram_reads = "dram__bytes_read.sum";
@@ -32,13 +35,15 @@ class Launches : public testing::Test {
 
   double measure(const char* metric, std::uint32_t blocks, const Kernel& kernel) {
     shape_.grid = {blocks};
-    profiler_->begin_launch(shape_, {});
+    stream::LaunchRecorder recorder(*profiler_);
+    recorder.open({.kernel = kernel_, .shape = shape_});
+    recorder.begin_launch(shape_, {});
     for (std::uint64_t ordinal = 0; ordinal < blocks; ++ordinal) {
-      BlockObserver* const observer = profiler_->begin_block({.ordinal = ordinal});
+      BlockObserver* const observer = recorder.begin_block({.ordinal = ordinal});
       kernel(*observer, ordinal);
-      profiler_->end_block({.ordinal = ordinal}, observer);
+      recorder.end_block({.ordinal = ordinal}, observer);
     }
-    profiler_->end_launch();
+    recorder.close(stream::LaunchEnd::complete);
     return profiler_->metrics().at(metric);
   }
 
@@ -52,11 +57,12 @@ class Launches : public testing::Test {
 
   void use(CacheControl control) {
     profiler_ = std::make_unique<Profiler>(devices::load_profile("h100", 8), control);
-    profiler_->on_allocation(buffer, 1 << 30);
+    profiler_->on_host_event({Event::allocation, buffer, 1 << 30});
   }
   void SetUp() override { use(CacheControl::all); }
 
   events::LaunchShape shape_{.grid = {}, .block = {64}, .cluster = {}};
+  std::shared_ptr<stream::KernelRecord> kernel_ = std::make_shared<stream::KernelRecord>();
   std::unique_ptr<Profiler> profiler_;
 };
 
@@ -71,8 +77,8 @@ TEST_F(Launches, CacheControlDecidesWhatALaunchInherits) {
 
 TEST_F(Launches, AFillStaysInL2AndAnUploadDoesNot) {
   use(CacheControl::none);
-  profiler_->on_copy_write(buffer, 12800);
-  profiler_->on_upload(buffer, 1280);
+  profiler_->on_host_event({Event::copy_write, buffer, 12800});
+  profiler_->on_host_event({Event::upload, buffer, 1280});
   EXPECT_EQ(measure(dram_reads, 1, reading(100)), 1280);
 }
 
@@ -80,7 +86,7 @@ TEST_F(Launches, L1HasWhatSharedMemoryLeaves) {
   constexpr std::uint64_t lines = 1024;
   EXPECT_EQ(measure(l2_reads, 1, reading(lines)), 4 * lines);
   EXPECT_EQ(measure(l2_reads, 1, reading(lines, {.cache = events::CacheOperator::cg})), 8 * lines);
-  profiler_->set_static_shared_bytes(200'000);
+  kernel_->static_shared_bytes = 200'000;
   EXPECT_EQ(measure(l2_reads, 1, reading(lines)), 8 * lines);
 }
 

@@ -1,0 +1,38 @@
+#include "sim/runtime/core/tracer.h"
+
+#include "sim/exec/decode/program.h"
+#include "sim/runtime/core/libraries.h"
+
+namespace tilecheck::runtime {
+
+void Tracer::prepare(const Function& function) {
+  if (!function.record) {
+    constexpr std::uint32_t most_registers = 255;
+    exec::Kernel& kernel = function.kernel();
+    kernel.announce_stretches();
+    function.record = std::make_shared<const stream::KernelRecord>(stream::KernelRecord{
+        .name = kernel.syntax().name,
+        .sites = kernel.program().sites,
+        .code = kernel.program().code,
+        .static_shared_bytes = kernel.static_shared_bytes(),
+        .registers = function.library->registers(function.name, /*compile=*/false)
+                         .value_or(most_registers)});
+  }
+  next_ = {.kernel = function.record, .shape = {}};
+  if (function.carve_out_percent >= 0) next_.carve_out_percent = function.carve_out_percent;
+}
+
+events::LaunchObserver& Tracer::open(const events::LaunchShape& shape, std::uint64_t number,
+                                     std::uint64_t stream) {
+  next_.shape = shape;
+  next_.number = number;
+  next_.stream = stream;
+  recorder_.open(next_);
+  return recorder_;
+}
+
+void Tracer::close(bool complete) {
+  recorder_.close(complete ? stream::LaunchEnd::complete : stream::LaunchEnd::stopped);
+}
+
+}  // namespace tilecheck::runtime

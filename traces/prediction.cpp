@@ -1,0 +1,64 @@
+#include "traces/prediction.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace tilecheck::traces {
+namespace {
+
+// Each has caches of its own. One that has been quiet while this many others ran starts afresh.
+constexpr std::size_t remembered_processes = 16;
+
+}  // namespace
+
+struct Prediction::Models {
+  Models(stream::Process owner, const devices::Profile& device, memory::CacheControl control)
+      : process(std::move(owner)), counters(device, control) {}
+
+  stream::Process process;
+  memory::Profiler counters;
+};
+
+Prediction::Prediction(devices::Profile device, Options options)
+    : device_(std::move(device)), options_(std::move(options)) {}
+
+Prediction::~Prediction() = default;
+
+void Prediction::on_process(const stream::Process& process) {
+  const auto known = std::ranges::find(processes_, process, &Models::process);
+  if (known != processes_.end()) return processes_.splice(processes_.begin(), processes_, known);
+  if (processes_.size() == remembered_processes) processes_.pop_back();
+  processes_.emplace_front(process, device_, options_.cache_control);
+}
+
+void Prediction::on_host_event(const stream::HostEvent& event) {
+  processes_.front().counters.on_host_event(event);
+}
+
+void Prediction::begin_launch(const stream::LaunchRecord& launch) {
+  Models& models = processes_.front();
+  // A launch that was undone comes again under its number.
+  const bool repeats = is_wanted_ && launches_.back().metrics.empty() &&
+                       launches_.back().process == models.process &&
+                       launches_.back().record.number == launch.number;
+  if (!repeats) {
+    is_wanted_ = !options_.is_wanted || options_.is_wanted(launch);
+    if (is_wanted_) launches_.push_back({models.process, launch});
+  }
+  is_replayed_ = is_wanted_ || options_.cache_control == memory::CacheControl::none;
+  if (is_replayed_) models.counters.begin_launch(launch);
+}
+
+void Prediction::add_block(stream::BlockStream& stream) {
+  if (is_replayed_) processes_.front().counters.add_block(stream);
+}
+
+void Prediction::end_launch(stream::LaunchEnd end) {
+  Models& models = processes_.front();
+  if (is_replayed_) models.counters.end_launch(end);
+  if (is_wanted_ && end == stream::LaunchEnd::complete) {
+    launches_.back().metrics = models.counters.metrics();
+  }
+}
+
+}  // namespace tilecheck::traces

@@ -1,0 +1,55 @@
+// Replays a trace on a device's models, and keeps what they say of each launch.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <list>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "sim/devices/profile.h"
+#include "sim/memory/profiler.h"
+#include "sim/stream/trace.h"
+
+namespace tilecheck::traces {
+
+struct PredictedLaunch {
+  stream::Process process;
+  stream::LaunchRecord record;
+  std::map<std::string, double> metrics{};  // by Nsight Compute's names
+};
+
+class Prediction final : public stream::TraceSink {
+ public:
+  struct Options {
+    memory::CacheControl cache_control = memory::CacheControl::all;
+    // Asked once about each launch, in order. The others only leave their data in the caches.
+    std::function<bool(const stream::LaunchRecord&)> is_wanted{};
+  };
+
+  Prediction(devices::Profile device, Options options);
+  ~Prediction() override;
+
+  void on_process(const stream::Process& process) override;
+  void on_host_event(const stream::HostEvent& event) override;
+  void begin_launch(const stream::LaunchRecord& launch) override;
+  void add_block(stream::BlockStream& stream) override;
+  void end_launch(stream::LaunchEnd end) override;
+
+  // Those that were wanted. One that stopped early has no metrics.
+  [[nodiscard]] const std::vector<PredictedLaunch>& launches() const { return launches_; }
+
+ private:
+  struct Models;
+
+  devices::Profile device_;
+  Options options_;
+  std::list<Models> processes_;  // the current one first
+  std::vector<PredictedLaunch> launches_;
+  bool is_wanted_ = false;
+  bool is_replayed_ = false;
+};
+
+}  // namespace tilecheck::traces
