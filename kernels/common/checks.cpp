@@ -14,9 +14,7 @@ std::string show(const Extents& extents, bool with_wildcards = false) {
   return "[" + text + "]";
 }
 
-std::uintptr_t address_of(const void* data) {
-  return reinterpret_cast<std::uintptr_t>(data);
-}
+std::uintptr_t address_of(const void* data) { return reinterpret_cast<std::uintptr_t>(data); }
 
 void check_dtype(const std::string& name, DType dtype, std::initializer_list<DType> allowed) {
   if (std::ranges::find(allowed, dtype) != allowed.end()) return;
@@ -117,7 +115,8 @@ void Checker::workspace(const Workspace& workspace, std::size_t needed_bytes) {
 void Checker::require_newest_apart() const {
   const Region& newest = regions_.back();
   for (const Region& other : regions_) {
-    if (&other != &newest && std::max(newest.begin, other.begin) < std::min(newest.end, other.end)) {
+    if (&other != &newest &&
+        std::max(newest.begin, other.begin) < std::min(newest.end, other.end)) {
       throw ArgumentError(newest.name, std::string("overlaps ") + other.name);
     }
   }

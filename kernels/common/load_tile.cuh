@@ -46,7 +46,8 @@ __device__ void load_tile(layouts::SharedTile<T, Rows, Columns, Annotation>& til
       copy(tile.chunk(i, j), from.first + (exists ? i * from.stride + j : 0), exists);
     }
   };
-  if (from.aligned) return for_each_chunk([](T* to, const T* at, bool exists) { ptx::cp_async(to, at, exists); });
+  if (from.aligned)
+    return for_each_chunk([](T* to, const T* at, bool exists) { ptx::cp_async(to, at, exists); });
   for_each_chunk([&](T* to, const T* at, bool exists) {
     copy_chunk_by_elements(to, at, exists ? from.columns - j : 0);
   });

@@ -40,7 +40,7 @@ __device__ float block_reduce(float value) {
   if (lane == 0) of_warp[threadIdx.x / ptx::warp_size] = value;
   __syncthreads();  // Every warp's result is written.
   return warp_reduce<Combiner>(lane < blockDim.x / ptx::warp_size ? of_warp[lane]
-                                                                   : Combiner::identity);
+                                                                  : Combiner::identity);
 }
 
 template <int Width>
@@ -63,7 +63,8 @@ __device__ Floats<Width> sum_in_order(const float* first, std::int64_t stride, s
       if (p < count) parts[p] = *reinterpret_cast<const Floats<Width>*>(first + p * stride);
     }
 #pragma unroll
-    for (int n = 0; n < Batch * Width; ++n) sum.values[n % Width] += parts[n / Width].values[n % Width];
+    for (int n = 0; n < Batch * Width; ++n)
+      sum.values[n % Width] += parts[n / Width].values[n % Width];
   }
   return sum;
 }

@@ -53,8 +53,7 @@ bool TensorView::is_aligned() const {
 }
 
 bool TensorView::has_aligned_rows() const {
-  return is_aligned() &&
-         row_stride() * size_of(dtype) % widest_access_bytes == 0;
+  return is_aligned() && row_stride() * size_of(dtype) % widest_access_bytes == 0;
 }
 
 }  // namespace tilecheck::kernels

@@ -71,7 +71,8 @@ struct Annotated {
 #pragma unroll 1
     for (std::int64_t step = -ahead; step < segment.steps; ++step) {
       ptx::cp_async_wait<ahead - 1>();
-      __syncthreads();  // Everyone's copies for this step are in, and the last step's stage is free.
+      __syncthreads();  // Everyone's copies for this step are in, and the last step's stage is
+                        // free.
       if (step + ahead < segment.steps) {
         load(shared.stages[newest], op, tile, segment.first_step + step + ahead);
       }

@@ -44,8 +44,9 @@ struct GemmArguments {
   Workspace workspace{};
 };
 
-// out = gelu(a * transpose(b) + bias) + residual, summed in f32 and rounded once. The Hopper kernels
-// need every row of every tensor aligned to 16 bytes, and otherwise leave the work to `annotated`.
+// out = gelu(a * transpose(b) + bias) + residual, summed in f32 and rounded once. The Hopper
+// kernels need every row of every tensor aligned to 16 bytes, and otherwise leave the work to
+// `annotated`.
 void gemm(const GemmArguments& arguments, cudaStream_t stream = nullptr);
 
 // What the call needs in `workspace`: nothing, unless it is split.

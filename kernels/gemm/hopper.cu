@@ -55,8 +55,9 @@ struct Block {
   static constexpr int threads = consumers + ptx::warpgroup_size;
   static constexpr int b_rows_per_block = Tuning::columns / Tuning::cluster;
 
-  using Sums = layouts::Accumulator<layouts::Mma::wgmma, Tuning::rows, Tuning::columns,
-                                    layouts::wgmma_accumulator(Tuning::rows, Tuning::columns, warpgroups)>;
+  using Sums =
+      layouts::Accumulator<layouts::Mma::wgmma, Tuning::rows, Tuning::columns,
+                           layouts::wgmma_accumulator(Tuning::rows, Tuning::columns, warpgroups)>;
   using Place = typename Pipeline<Tuning::stages>::Place;
   struct Stage {
     layouts::SharedTile<T, Tuning::rows, depth> a;
@@ -65,7 +66,8 @@ struct Block {
 
   // The block's shared memory.
   Stage stages[Tuning::stages];
-  layouts::SharedTile<T, warp_rows, outbox_columns> outboxes[consumers / ptx::warp_size][Tuning::outboxes];
+  layouts::SharedTile<T, warp_rows, outbox_columns> outboxes[consumers / ptx::warp_size]
+                                                            [Tuning::outboxes];
   Pipeline<Tuning::stages> pipeline;
 
   __device__ static unsigned rank() { return blockIdx.x % Tuning::cluster; }

@@ -49,8 +49,9 @@ __global__ void __launch_bounds__(Tuning::threads) gemm_merge_kernel(Operands<T>
 
 void launch_merge(const GemmArguments& arguments, const Schedule& schedule, cudaStream_t stream) {
   const std::int64_t tiles = schedule.tiles - schedule.whole_tiles;
-  const std::int64_t blocks_per_tile = std::min(
-      ceil_div(Tuning::enough_blocks, tiles), schedule.tile_size() / Tuning::threads / Tuning::width);
+  const std::int64_t blocks_per_tile =
+      std::min(ceil_div(Tuning::enough_blocks, tiles),
+               schedule.tile_size() / Tuning::threads / Tuning::width);
   with_16_bit_type(arguments.a.dtype, [&]<class T>() {
     launch("gemm's merge", gemm_merge_kernel<T>,
            {.blocks = tiles * blocks_per_tile, .threads = Tuning::threads, .starts_early = true},

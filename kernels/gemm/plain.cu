@@ -17,8 +17,8 @@ struct Tuning {
 };
 
 // Lanes read down a column. One element of padding after each row spreads that over the banks.
-using Tile = layouts::SharedTile<float, Tuning::edge, Tuning::depth,
-                                 layouts::SharedLayout(layouts::row_major(Tuning::edge, Tuning::depth, 1))>;
+constexpr layouts::SharedLayout padded(layouts::row_major(Tuning::edge, Tuning::depth, 1));
+using Tile = layouts::SharedTile<float, Tuning::edge, Tuning::depth, padded>;
 
 // `from` has `rows` rows of length k. What lies outside it becomes zeros, which add nothing.
 template <class T>

@@ -96,7 +96,8 @@ struct Schedule {
       const std::int64_t steps = steps_left_ < all.steps - first ? steps_left_ : all.steps - first;
       steps_left_ -= steps;
       segment = {tile_, first, steps, nullptr};
-      if (steps < all.steps) segment.partial = all.partials + all.slot(tile_, share_) * all.tile_size();
+      if (steps < all.steps)
+        segment.partial = all.partials + all.slot(tile_, share_) * all.tile_size();
       return true;
     }
 

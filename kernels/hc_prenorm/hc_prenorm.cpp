@@ -28,9 +28,9 @@ std::int64_t upstream_splits(std::int64_t m, std::int64_t k, bool deterministic)
 }
 
 std::int64_t portable_splits(std::int64_t m, std::int64_t k, bool deterministic) {
-  const std::int64_t wanted =
-      deterministic ? Tuning::max_splits
-                    : sm_count() * Tuning::rows_per_sm / std::max<std::int64_t>(m, 1);
+  const std::int64_t wanted = deterministic
+                                  ? Tuning::max_splits
+                                  : sm_count() * Tuning::rows_per_sm / std::max<std::int64_t>(m, 1);
   return std::min({wanted, Tuning::max_splits, k / Tuning::min_split_columns});
 }
 

@@ -91,16 +91,19 @@ struct Block {
   __device__ static void copy_by_elements(Stage& stage, const Operands& op, const Work& work,
                                           std::int64_t first_k) {
 #pragma unroll 1
-    for (unsigned n = threadIdx.x % ptx::warp_size; n < (rows + columns) * depth; n += ptx::warp_size) {
+    for (unsigned n = threadIdx.x % ptx::warp_size; n < (rows + columns) * depth;
+         n += ptx::warp_size) {
       const unsigned i = n / depth;
       const std::int64_t k = first_k + n % depth;
       if (i < rows) {
         const bool exists = work.row + i < op.m && k < op.k;
-        stage.a(i, n % depth) = exists ? op.a[(work.row + i) * op.a_stride + k] : __nv_bfloat16(0.0F);
+        stage.a(i, n % depth) =
+            exists ? op.a[(work.row + i) * op.a_stride + k] : __nv_bfloat16(0.0F);
       } else {
         const std::int64_t row = work.column + i - rows;
         const bool exists = row < op.n && k < op.k;
-        stage.b(i - rows, n % depth) = exists ? ptx::round_to_tf32(op.b[row * op.b_stride + k]) : 0.0F;
+        stage.b(i - rows, n % depth) =
+            exists ? ptx::round_to_tf32(op.b[row * op.b_stride + k]) : 0.0F;
       }
     }
   }
@@ -153,7 +156,8 @@ struct Block {
         const float a[] = {__uint_as_float(top << 16), __uint_as_float(bottom << 16),
                            __uint_as_float(top & 0xFFFF0000), __uint_as_float(bottom & 0xFFFF0000)};
 #pragma unroll
-        for (int e = 0; e < 4; ++e) squares[i / 8 + e % 2] = fmaf(a[e], a[e], squares[i / 8 + e % 2]);
+        for (int e = 0; e < 4; ++e)
+          squares[i / 8 + e % 2] = fmaf(a[e], a[e], squares[i / 8 + e % 2]);
 #pragma unroll
         for (int n = 0; n < columns / 8; ++n) {
           ptx::mma_tf32(products.values + 4 * (i / 16 * (columns / 8) + n), a, b[half][n]);
@@ -270,7 +274,8 @@ void launch_tuned(Operands op, const TensorView& a, const TensorView& b, cudaStr
     op.b_map = make_tensor_map(b, columns);
   }
   const std::int64_t blocks = ceil_div(op.m, Tuning::rows) * op.column_tiles * op.splits.parts();
-  launch("hc_prenorm", hc_prenorm_kernel<Tuning>, {blocks, threads, sizeof(Block<Tuning>)}, stream, op);
+  launch("hc_prenorm", hc_prenorm_kernel<Tuning>, {blocks, threads, sizeof(Block<Tuning>)}, stream,
+         op);
 }
 
 }  // namespace

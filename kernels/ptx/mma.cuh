@@ -50,11 +50,11 @@ __device__ Matrix16x16 ldmatrix_transposed(Tile& tile, unsigned i, unsigned j) {
 
 template <class Tile>
 __device__ void stmatrix(Tile& tile, unsigned i, unsigned j, const Matrix16x16& m) {
-  asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%4], {%0, %1, %2, %3};" ::"r"(
-                   m.quarters[0]),
-               "r"(m.quarters[1]), "r"(m.quarters[2]), "r"(m.quarters[3]),
-               "r"(detail::row_address(tile, i, j))
-               : "memory");
+  asm volatile(
+      "stmatrix.sync.aligned.m8n8.x4.shared.b16 [%4], {%0, %1, %2, %3};" ::"r"(m.quarters[0]),
+      "r"(m.quarters[1]), "r"(m.quarters[2]), "r"(m.quarters[3]),
+      "r"(detail::row_address(tile, i, j))
+      : "memory");
 }
 
 // Rounds eight registers of an accumulator, which hold 16x16 sums, to f16 or bf16.
@@ -74,10 +74,11 @@ __device__ Matrix16x16 round_matrix(const float* sums) {
   return m;
 }
 
-#define TILECHECK_MMA(shape, type, d, a, b0, b1)                           \
-  asm("mma.sync.aligned." shape ".row.col.f32." type "." type ".f32"       \
-      " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"   \
-      : "+f"((d)[0]), "+f"((d)[1]), "+f"((d)[2]), "+f"((d)[3])             \
+#define TILECHECK_MMA(shape, type, d, a, b0, b1)                         \
+  asm("mma.sync.aligned." shape ".row.col.f32." type "." type            \
+      ".f32"                                                             \
+      " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
+      : "+f"((d)[0]), "+f"((d)[1]), "+f"((d)[2]), "+f"((d)[3])           \
       : "r"((a)[0]), "r"((a)[1]), "r"((a)[2]), "r"((a)[3]), "r"(b0), "r"(b1))
 
 // Eight registers of an accumulator += a times the transpose of b, both of f16 or bf16.

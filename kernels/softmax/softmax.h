@@ -12,8 +12,8 @@ struct SoftmaxArguments {
   TensorView out;  // the same
 };
 
-// out[i, j] = exp(x[i, j]) / sum over j of exp(x[i, j]). Minus infinity masks an element. A row with
-// a NaN or plus infinity, or with nothing but minus infinity, becomes NaNs.
+// out[i, j] = exp(x[i, j]) / sum over j of exp(x[i, j]). Minus infinity masks an element. A row
+// with a NaN or plus infinity, or with nothing but minus infinity, becomes NaNs.
 void softmax(const SoftmaxArguments& arguments, cudaStream_t stream = nullptr);
 
 // In f64, from valid tensors in host memory.
