@@ -18,7 +18,7 @@ class Profile(CommandTest):
         return list(csv.DictReader((self.folder / "log.csv").read_text().splitlines()))
 
     def test_the_raw_page_has_the_columns_and_units_of_a_real_one(self) -> None:
-        real = SOURCE.parents[1] / "sim/memory/probes/mixtures.h100.csv"
+        real = SOURCE.parents[2] / "demo/measured/tokens_32.h100.csv"
         real_units = next(csv.DictReader(real.read_text().splitlines()))
         units, launch = self.rows(*RAW, SUBJECT, "clean")
         self.assertEqual(list(units.items()), [(k, v) for k, v in real_units.items() if k in units])

@@ -1,8 +1,5 @@
-// Ordinary kernels that the model is never fitted on: its stated accuracy comes from these. If a
-// change to the model was guided by one of them, move that kernel to mechanisms.cu.
-#include <initializer_list>
-
-#include "tests/sim/memory/probes/probe.cuh"
+// Streams, transposes, gathers and rows, as ordinary programs have them.
+#include "tests/accuracy/support/probe.cuh"
 
 namespace {
 
@@ -64,11 +61,6 @@ struct Particle {
 
 __global__ void drift(Particle* particles) {
   particles[thread_index()].x += particles[thread_index()].mass;
-}
-
-__device__ float warp_sum(float value) {
-  for (unsigned step = 16; step != 0; step /= 2) value += __shfl_xor_sync(~0U, value, step);
-  return value;
 }
 
 __global__ void matvec_by_warp(const float* matrix, const float* x, float* y, unsigned n) {
@@ -183,12 +175,7 @@ void probe_rows() {
   label("tiled SGEMM", 16 * tile);
 }
 
-}  // namespace
-
-int main() {
-  probe_rows();
-  for (const unsigned n : {1024, 3072}) probe_matrices(n);
-  for (const unsigned size : {10, 96}) probe_tables(size);
+void probe_passes() {
   const Buffer<Particle> particles(36 * mib);
   drift<<<particles.blocks(), block_threads>>>(particles);
   label("array of structs");
@@ -203,3 +190,14 @@ int main() {
     label("three sweeps, MiB", size);
   }
 }
+
+const Group rows("rows", probe_rows);
+const Group matrices("matrices", [] {
+  for (const unsigned n : {1024, 3072}) probe_matrices(n);
+});
+const Group tables("tables", [] {
+  for (const unsigned size : {10, 96}) probe_tables(size);
+});
+const Group passes("passes", probe_passes);
+
+}  // namespace

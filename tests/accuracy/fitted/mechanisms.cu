@@ -1,7 +1,5 @@
 // One mechanism at a time, from empty caches. The model was fitted on these.
-#include <initializer_list>
-
-#include "tests/sim/memory/probes/probe.cuh"
+#include "tests/accuracy/support/probe.cuh"
 
 namespace {
 
@@ -254,15 +252,17 @@ void probe_banks() {
   }
 }
 
-}  // namespace
-
-int main() {
-  probe_streams();
-  probe_strides();
-  probe_l2();
-  probe_l1();
-  probe_atomics_and_bulk();
+void probe_all_banks() {
   probe_banks<float>();
   probe_banks<float2>();
   probe_banks<float4>();
 }
+
+const Group streams("streams", probe_streams);
+const Group strides("strides", probe_strides);
+const Group l2("l2", probe_l2);
+const Group l1("l1", probe_l1);
+const Group atomics_and_bulk("atomics_and_bulk", probe_atomics_and_bulk);
+const Group banks("banks", probe_all_banks);
+
+}  // namespace

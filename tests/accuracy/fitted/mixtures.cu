@@ -1,12 +1,8 @@
 // Reads beside writes, and SMs that want the same lines, from empty caches. The model was fitted on
 // these.
-#include <initializer_list>
-
-#include "tests/sim/memory/probes/probe.cuh"
+#include "tests/accuracy/support/probe.cuh"
 
 namespace {
-
-constexpr unsigned blocks_per_mib = mib / sizeof(float4) / block_threads;
 
 __global__ void sum_of_streams(const float4* from, float4* to, unsigned streams) {
   float sum = 0;
@@ -128,9 +124,7 @@ void probe_sharing(const Buffer<float4>& data) {
   }
 }
 
-}  // namespace
-
-int main() {
+const Group mixtures("mixtures", [] {
   const Buffer<float4> data(128 * mib);
   probe_writes(data);
   probe_sharing(data);
@@ -138,4 +132,6 @@ int main() {
     load_matrices<<<1, 32>>>(row_bytes);
     label("ldmatrix, row bytes", row_bytes);
   }
-}
+});
+
+}  // namespace

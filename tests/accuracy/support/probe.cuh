@@ -1,10 +1,10 @@
-// What the probe programs share. Each prints one label for each launch, in order, so that the rows
-// of a profile can be named. No address depends on data, so buffers need no filling.
+// What the probes share. Few addresses depend on data, so most buffers need no filling.
 #pragma once
 
-#include <cstdio>
-#include <cstdlib>
-#include <string>
+#include <initializer_list>
+#include <vector>
+
+#include "tests/accuracy/support/groups.h"
 
 constexpr unsigned kib = 1024;
 constexpr unsigned mib = 1024 * kib;
@@ -14,6 +14,9 @@ template <typename T>
 class Buffer {
  public:
   explicit Buffer(std::size_t bytes) : count_(bytes / sizeof(T)) { cudaMalloc(&data_, bytes); }
+  explicit Buffer(const std::vector<T>& values) : Buffer(values.size() * sizeof(T)) {
+    cudaMemcpy(data_, values.data(), values.size() * sizeof(T), cudaMemcpyHostToDevice);
+  }
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
   ~Buffer() { cudaFree(data_); }
@@ -27,16 +30,22 @@ class Buffer {
   unsigned count_;
 };
 
-// Ends a probe: call it after each launch.
-template <typename... Numbers>
-void label(const char* name, Numbers... numbers) {
-  std::string text = name;
-  ((text += ' ' + std::to_string(numbers)), ...);
-  std::puts(text.c_str());
-  if (cudaGetLastError() != cudaSuccess || cudaDeviceSynchronize() != cudaSuccess) std::exit(1);
+// Never freed. With a warm L2, a later buffer in the same pages would find this one's lines.
+template <typename T>
+T* fresh(std::size_t bytes) {
+  T* data = nullptr;
+  cudaMalloc(&data, bytes);
+  return data;
 }
 
+constexpr unsigned blocks_per_mib = mib / sizeof(float4) / block_threads;
+
 __device__ inline unsigned thread_index() { return blockIdx.x * blockDim.x + threadIdx.x; }
+
+// The same, or with the blocks in the opposite order.
+__device__ inline unsigned thread_index(bool backwards) {
+  return (backwards ? gridDim.x - 1 - blockIdx.x : blockIdx.x) * blockDim.x + threadIdx.x;
+}
 
 __device__ inline float total(float value) { return value; }
 __device__ inline float total(float2 value) { return value.x + value.y; }
@@ -48,10 +57,15 @@ __device__ inline void use(float value) {
   if (value == -123.456F) sink = value;
 }
 
-__device__ inline unsigned scramble(unsigned x) {
+__host__ __device__ inline unsigned scramble(unsigned x) {
   x = (x ^ x >> 16) * 0x7FEB352DU;
   x = (x ^ x >> 15) * 0x846CA68BU;
   return x ^ x >> 16;
+}
+
+__device__ inline float warp_sum(float value) {
+  for (unsigned step = 16; step != 0; step /= 2) value += __shfl_xor_sync(~0U, value, step);
+  return value;
 }
 
 template <typename T>
