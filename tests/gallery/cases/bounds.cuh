@@ -38,7 +38,7 @@ PAIR(sentinel_as_an_index) {
 
 // == offset_wraps_at_32_bits: out-of-bounds
 // A row times its stride no longer fits an `int`.
-// Says: 32
+// Says: 32-bit
 template <class Offset>
 __global__ void mark_row(char* matrix, int row, int stride) {
   const auto offset = static_cast<Offset>(std::int64_t{row} * stride);
