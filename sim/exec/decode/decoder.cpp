@@ -184,6 +184,10 @@ Value Decoder::read(const ptx::Operand& operand, ptx::Type type) {
       value = constant(storage, literal_bits(operand, type));
       break;
     case Kind::module_variable:
+      if (storage == Storage::word && routine_.variable(operand).space == ptx::Space::constant) {
+        unsupported("the address of a constant variable needs 64 bits here");
+      }
+      [[fallthrough]];
     case Kind::function_variable:
     case Kind::function:
       value = sum(routine_.address_of(operand));

@@ -1,5 +1,7 @@
 // Conversions between state spaces, and questions about addresses.
-#include "sim/exec/decode/decoder.h"
+#include "sim/exec/instructions/addresses.h"
+
+#include "sim/exec/decode/basic_ops.h"
 #include "sim/exec/decode/routine_builder.h"
 #include "sim/exec/decode/special_registers.h"
 #include "sim/exec/instructions/families.h"
@@ -28,11 +30,15 @@ AddressSpace take_space_or_param(Decoder& decoder) {
 
 void decode_convert(Decoder& decoder) {
   const bool from_generic = decoder.take("to");
+  const bool is_parameter = decoder.has("param") || decoder.has("param::entry");
   const AddressSpace space = take_space_or_param(decoder);
   const Type type = decoder.take_type();
   decoder.expect_operands(2);
   const Value destination = decoder.write(0, type);
   const Storage storage = Decoder::storage_of(type);
+  if (is_parameter && !from_generic && storage == Storage::doubleword) {
+    return decoder.emit_copy(destination, parameter_address(decoder, decoder.operand(1)));
+  }
   if (!is_narrow(space)) return decoder.emit_copy(destination, decoder.read(1, type));
   const Value offset = decoder.read(1, Type::u32);
   if (from_generic || storage == Storage::word) {
@@ -103,6 +109,13 @@ constexpr InstructionRow rows[] = {
 };
 
 }  // namespace
+
+// Regions begin at multiples of 2^32, so the low word of an address is its offset.
+Value parameter_address(Decoder& decoder, const ptx::Operand& operand) {
+  const Value offset = decoder.resized(decoder.read(operand, Type::u32), Storage::doubleword);
+  return decoder.compute(basic_ops::add(Storage::doubleword), Storage::doubleword,
+                         {decoder.routine().special(parameters_register), offset});
+}
 
 InstructionFamily address_instructions() { return {"Addresses", rows}; }
 

@@ -3,6 +3,7 @@
 
 #include "sim/exec/decode/routine_builder.h"
 #include "sim/exec/instructions/access_mode.h"
+#include "sim/exec/instructions/addresses.h"
 #include "sim/exec/instructions/families.h"
 #include "sim/exec/instructions/packing.h"
 #include "sim/exec/instructions/transfer.h"
@@ -76,11 +77,18 @@ bool read_launch_parameter(Decoder& decoder, const Form& form, std::span<const V
   return true;
 }
 
+Address address_to_load(Decoder& decoder, AddressSpace space, bool is_parameter) {
+  const ptx::Operand& address = decoder.operand(1);
+  if (!is_parameter || space != AddressSpace::constant) return decoder.address(address, space);
+  return {parameter_address(decoder, base_of(address)), address.value};
+}
+
 void decode_load(Decoder& decoder) {
+  const bool is_parameter = decoder.has("param") || decoder.has("param::entry");
   const Form form = take_form(decoder, AccessKind::load, decoder.operand(1));
   const auto load = [&](std::span<const Value> registers) {
     if (read_launch_parameter(decoder, form, registers)) return;
-    emit_transfer(decoder, form.request, decoder.address(decoder.operand(1), form.request.space),
+    emit_transfer(decoder, form.request, address_to_load(decoder, form.request.space, is_parameter),
                   registers);
   };
   if (form.type == ptx::Type::b128) return load(decoder.halves(decoder.operand(0)));
