@@ -147,6 +147,19 @@ class Fuser {
     });
   }
 
+  // Whether the product is in a loop that the sum comes after.
+  [[nodiscard]] bool leaves_loop(Index product, Index sum) const {
+    for (Index at = product; at < sum; ++at) {
+      const Instruction& branch = function_.body[at];
+      if (branch.opcode == "bra" && !branch.operands.empty() &&
+          branch.operands[0].kind == Kind::label &&
+          function_.labels[branch.operands[0].index] <= product) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   // A product can be fused if every use is a term of a different sum. The sums must be in its own
   // block, unless a factor is constant, so that fusing keeps no more registers alive.
   void consider(Index at) {
@@ -162,6 +175,10 @@ class Fuser {
     const auto is_near = [&](const Term& term) { return blocks_[term.sum] == blocks_[at]; };
     if (std::min(first, second) == Constancy::variable && !std::ranges::all_of(terms, is_near))
       return;
+    const auto is_past_loop = [&](const Term& term) {
+      return !is_near(term) && leaves_loop(at, term.sum);
+    };
+    if (std::ranges::any_of(terms, is_past_loop)) return;
 
     Product& candidate = products_[at] = {.at = at, .terms = terms.size()};
     for (const Term& term : terms) sums_[term.sum].sides.at(term.side) = {&candidate, term.negated};

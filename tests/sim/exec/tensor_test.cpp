@@ -88,6 +88,8 @@ TEST_F(Matrices, ADescriptorMustStayInSharedMemory) {
                Trap::illegal_address);
   expect_fault("sub.u64 %d1, %d1, 1;" + wgmma + wait, FaultKind::out_of_bounds,
                "matrix B at 0x3f0");
+  expect_fault("or.b64 %d0, %d0, 0x3FF800000000;" + wgmma + wait, FaultKind::out_of_bounds,
+               "matrix A", Trap::illegal_address);
 }
 
 TEST_F(Matrices, WgmmaNeedsItsTarget) {

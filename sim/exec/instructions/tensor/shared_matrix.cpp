@@ -20,8 +20,6 @@ constexpr unsigned swizzle_bit = 62;
 constexpr std::uint64_t defined_bits = field_mask << start_bit | field_mask << leading_bit |
                                        field_mask << stride_bit | 7ULL << base_offset_bit |
                                        3ULL << swizzle_bit;
-// Addresses wrap around at the size of a field.
-constexpr std::uint32_t address_mask = (field_mask + 1) * core_row_bytes - 1;
 
 // Memory is made of atoms: eight rows of `pitch` bytes, which hold pitch / 16 core matrices side by
 // side. Core (i, j) is lines 8i on, and their words 4j on; if transposed, it is stored transposed.
@@ -51,7 +49,7 @@ class Layout {
     for (unsigned row = 0; row < core_rows; ++row) {
       const std::uint32_t plain = first + (row * core_row_bytes << cores_log2_);
       // The swizzle depends on the address alone, not on the row's place in the matrix.
-      rows[row] = (plain ^ (((plain >> 7) - base_offset_) & cores) * core_row_bytes) & address_mask;
+      rows[row] = plain ^ (((plain >> 7) - base_offset_) & cores) * core_row_bytes;
     }
     return rows;
   }
