@@ -22,6 +22,7 @@ using Arguments = std::vector<std::string>;
 // Each takes the words after its name, and returns the exit status.
 int run_command(const Arguments& arguments);
 int profile_command(const Arguments& arguments);
+int mutate_command(const Arguments& arguments);
 int layout_command(const Arguments& arguments);
 int doctor_command(const Arguments& arguments);
 

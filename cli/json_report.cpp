@@ -91,6 +91,24 @@ json::object launch_object(const check::Launch& launch) {
   return object;
 }
 
+json::object mutant_object(const Mutant& mutant) {
+  constexpr std::array fates{"not-reached", "survived", "finding", "status", "hang"};
+  json::object object{{"kind", string_of(name_of(mutant.change))},
+                      {"killed", mutant.is_killed()},
+                      {"fate", fates.at(static_cast<unsigned>(mutant.fate))},
+                      {"evidence", mutant.evidence},
+                      {"copies", mutant.instructions}};
+  add_kernel(object, mutant.kernel);
+  add_site(object, mutant.site);
+  return object;
+}
+
+std::string text_of(const json::object& object) {
+  // Names of files may be any bytes, and JSON must be UTF-8: this replaces what is not.
+  const std::string text = json::serialize(object);
+  return boost::nowide::utf::convert_string<char>(text.data(), text.data() + text.size()) + '\n';
+}
+
 }  // namespace
 
 std::string json_report(const Request& request, const Outcome& outcome) {
@@ -108,9 +126,11 @@ std::string json_report(const Request& request, const Outcome& outcome) {
     return json::object{{"call", entry.first}, {"count", entry.second}};
   });
   object["launches"] = list(report.launches, launch_object);
-  // Names of files may be any bytes, and JSON must be UTF-8: this replaces what is not.
-  const std::string text = json::serialize(object);
-  return boost::nowide::utf::convert_string<char>(text.data(), text.data() + text.size()) + '\n';
+  return text_of(object);
+}
+
+std::string json_report(std::span<const Mutant> mutants) {
+  return text_of({{"version", format_version}, {"mutants", list(mutants, mutant_object)}});
 }
 
 }  // namespace tilecheck::cli

@@ -3,10 +3,12 @@
 
 #include <string>
 
+#include "cli/mutants.h"
 #include "cli/simulation.h"
 
 namespace tilecheck::cli {
 
 std::string json_report(const Request& request, const Outcome& outcome);
+std::string json_report(std::span<const Mutant> mutants);
 
 }  // namespace tilecheck::cli

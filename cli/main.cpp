@@ -19,6 +19,8 @@ struct Subcommand {
 constexpr std::array subcommands = {
     Subcommand{"run", "Run a CUDA program on the simulator, and report its faults", run_command},
     Subcommand{"profile", "Predict the memory traffic of its launches", profile_command},
+    Subcommand{"mutate", "Plant faults in its kernels, and list those that go unnoticed",
+               mutate_command},
     Subcommand{"layout", "Show a shared tile, a fragment or an order of blocks", layout_command},
     Subcommand{"doctor", "Say what is installed and what is missing", doctor_command},
 };

@@ -1,5 +1,6 @@
 #include "cli/process.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -53,6 +54,19 @@ bool stragglers_remain() {
   return reaped == 0;
 }
 
+// Each generation becomes our children when its parents die.
+void kill_descendants() {
+  while (stragglers_remain()) {
+    signal_children(SIGKILL);
+    usleep(1000);
+  }
+}
+
+void silence_streams() {
+  const int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) dup2(null, stream);
+}
+
 Ending ending_of(int wait_status) {
   if (!WIFSIGNALED(wait_status)) return {.status = WEXITSTATUS(wait_status)};
   return {.status = 128 + WTERMSIG(wait_status), .signal = WTERMSIG(wait_status)};
@@ -102,6 +116,7 @@ Ending Supervisor::run(const Invocation& invocation) {
   const auto prepare_child = [&](auto& executor) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);  // a timeout that kills us must not leave it running
     sigprocmask(SIG_SETMASK, &original_mask_, nullptr);
+    if (invocation.is_silent) silence_streams();
     if (!invocation.output_file.empty() &&
         std::freopen(invocation.output_file.c_str(), "w", stdout) == nullptr) {
       executor.set_error({errno, std::generic_category()}, "cannot redirect its output");
@@ -111,14 +126,15 @@ Ending Supervisor::run(const Invocation& invocation) {
     bp::child child(bp::exe = invocation.program.string(), bp::args = invocation.arguments,
                     environment, bp::extend::on_exec_setup = prepare_child);
     child.detach();
-    return wait_for(child.id());
+    return wait_for(child.id(), invocation.has_run_enough);
   } catch (const bp::process_error& error) {
     throw std::runtime_error(
         fmt::format("cannot run {}: {}", invocation.program.string(), error.code().message()));
   }
 }
 
-Ending Supervisor::wait_for(int child) {
+Ending Supervisor::wait_for(int child, const std::function<bool()>& has_run_enough) {
+  const auto start = std::chrono::steady_clock::now();
   // Becoming a daemon sends us no signal, so we also look up now and then.
   constexpr timespec tick{.tv_sec = 0, .tv_nsec = 100'000'000};
   constexpr int ticks_before_notice = 20;
@@ -142,10 +158,21 @@ Ending Supervisor::wait_for(int child) {
       if (ending->signal == stop_signal || stragglers_remain()) fatal_signal_ = stop_signal;
       break;
     }
+    if (has_run_enough && (!ending || stragglers_remain()) && has_run_enough()) {
+      if (!ending) {
+        kill(child, SIGKILL);
+        waitpid(child, &status, 0);
+        ending = ending_of(status);
+      }
+      ending->was_stopped = true;
+      kill_descendants();
+    }
     if (ending && ++ticks == ticks_before_notice) {
       fmt::print(stderr, "tilecheck: waiting for processes that the program left running\n");
     }
   }
+  ending->was_interrupted = stop_signal != 0;
+  ending->duration = std::chrono::steady_clock::now() - start;
   return *ending;
 }
 

@@ -1,8 +1,10 @@
 // Running other programs.
 #pragma once
 
+#include <chrono>
 #include <csignal>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -22,6 +24,9 @@ std::optional<std::filesystem::path> find_program(const std::string& name);
 struct Ending {
   int status = 0;  // as a shell gives it: 128 plus the signal, if there was one
   int signal = 0;
+  bool was_stopped = false;      // because it had run enough
+  bool was_interrupted = false;  // a signal asked `tilecheck` to stop
+  std::chrono::steady_clock::duration duration{};
 };
 
 struct Invocation {
@@ -29,6 +34,9 @@ struct Invocation {
   Arguments arguments{};
   Environment environment{};            // on top of ours
   std::filesystem::path output_file{};  // for its standard output; empty leaves it ours
+  bool is_silent = false;               // its three streams are /dev/null
+  // Asked ten times a second. Once it is true, the program and its descendants are killed.
+  std::function<bool()> has_run_enough{};
 };
 
 // While one exists, the signals that ask `tilecheck` to stop go to the program that it runs
@@ -46,7 +54,7 @@ class Supervisor {
   Ending run(const Invocation& invocation);
 
  private:
-  Ending wait_for(int child);
+  Ending wait_for(int child, const std::function<bool()>& has_run_enough);
 
   sigset_t handled_{};
   sigset_t original_mask_{};

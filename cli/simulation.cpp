@@ -55,7 +55,7 @@ int Outcome::exit_status() const {
   return report.obstacles.empty() ? ending.status : status_unsupported;
 }
 
-void add_request_options(Options& options, Request& request) {
+void add_request_options(Options& options, Request& request, const char* json_help) {
   check::Settings& settings = request.settings;
   options.add("check", "all|none|KIND,...",
               fmt::format("What to report (default: all). The kinds: {}",
@@ -75,7 +75,7 @@ void add_request_options(Options& options, Request& request) {
                      "Shrink the device to N SMs, so that persistent kernels wrap around on small "
                      "inputs",
                      settings.sm_count, 1);
-  options.add("json", "FILE", "Also write the findings and launches as JSON", request.json_file);
+  options.add("json", "FILE", json_help, request.json_file);
   options.add_rest(request.command);
 }
 
@@ -102,32 +102,54 @@ Outcome Simulation::run(stream::TraceSink* trace,
   if (!request_.json_file.empty()) json = open_output(request_.json_file);
 
   Supervisor& supervisor = supervisor_.emplace();
-  const TemporaryFolder folder;
-  Invocation invocation{.program = program_,
-                        .arguments = {request_.command.begin() + 1, request_.command.end()},
-                        .environment = installation_.loader_environment()};
+  const TemporaryFolder& folder = folder_.emplace();
+  invocation_ = {.program = program_,
+                 .arguments = {request_.command.begin() + 1, request_.command.end()},
+                 .environment = installation_.loader_environment()};
   if (is_source(program_)) {
-    invocation.program = compile(program_, folder.path(), installation_, supervisor);
+    invocation_.program = compile(program_, folder.path(), installation_, supervisor);
   }
-  const fs::path report_file = folder.path() / "report";
-  OutputFile(report_file).write("");
+  OutputFile(report_file()).write("");
   std::optional<stream::Receiver> receiver;
   if (trace != nullptr) {
     request_.settings.trace_folder = folder.path();
     receiver.emplace(folder.path(), *trace);
   }
-  invocation.environment.merge(
-      to_environment(settings_for_children(request_.settings, report_file)));
-  const Ending ending = supervisor.run(invocation);
+  if (counts_) invocation_.environment[instrument::counts_variable] = folder.path();
+  invocation_.environment.merge(
+      to_environment(settings_for_children(request_.settings, report_file())));
+  const Ending ending = supervisor.run(invocation_);
   if (receiver) receiver->finish();
 
-  std::ifstream records(report_file);
-  if (!records) throw std::runtime_error("the program removed the report, " + report_file.string());
-  Outcome outcome{.device = device_, .report = check::read_report(records), .ending = ending};
+  Outcome outcome{.device = device_, .report = report(), .ending = ending};
   if (annotate) annotate(outcome.report);
   fmt::print(stderr, "{}", text_report(request_, outcome));
   if (json) json->write(json_report(request_, outcome));
   return outcome;
+}
+
+std::vector<instrument::CountedModule> Simulation::counts() const {
+  return instrument::read_counts(folder_->path());
+}
+
+std::optional<Outcome> Simulation::run_mutant(const std::string& mutant,
+                                              std::function<bool()> has_run_enough) {
+  Invocation invocation = invocation_;
+  invocation.environment[instrument::counts_variable] = "";
+  invocation.environment[instrument::mutant_variable] = mutant;
+  invocation.is_silent = true;
+  invocation.has_run_enough = std::move(has_run_enough);
+  OutputFile(report_file()).write("");
+  const Ending ending = supervisor_->run(invocation);
+  if (ending.was_interrupted) return std::nullopt;
+  return Outcome{.device = device_, .report = report(), .ending = ending};
+}
+
+check::Report Simulation::report() const {
+  std::ifstream records(report_file());
+  if (!records)
+    throw std::runtime_error("the program removed the report, " + report_file().string());
+  return check::read_report(records);
 }
 
 }  // namespace tilecheck::cli

@@ -14,6 +14,7 @@
 #include "sim/check/report.h"
 #include "sim/check/settings.h"
 #include "sim/devices/profile.h"
+#include "sim/instrument/loading.h"
 #include "sim/stream/trace.h"
 
 namespace tilecheck::cli {
@@ -32,7 +33,8 @@ struct Outcome {
   [[nodiscard]] int exit_status() const;
 };
 
-void add_request_options(Options& options, Request& request);
+void add_request_options(Options& options, Request& request,
+                         const char* json_help = "Also write the findings and launches as JSON");
 
 class Simulation {
  public:
@@ -49,12 +51,28 @@ class Simulation {
   Outcome run(stream::TraceSink* trace = nullptr,
               const std::function<void(check::Report&)>& annotate = {});
 
+  // Before run(): has the program count the threads that pass each instruction, for counts().
+  void count_instructions() { counts_ = true; }
+  [[nodiscard]] std::vector<instrument::CountedModule> counts() const;
+
+  // After run(): runs the program again as this mutant, with no input and no output, and kills it
+  // once `has_run_enough` says so. Empty if a signal has asked `tilecheck` to stop.
+  std::optional<Outcome> run_mutant(const std::string& mutant,
+                                    std::function<bool()> has_run_enough);
+  // What the latest run has reported so far.
+  [[nodiscard]] check::Report report() const;
+
  private:
+  [[nodiscard]] std::filesystem::path report_file() const { return folder_->path() / "report"; }
+
   Request request_;
   devices::Profile device_;
   std::filesystem::path program_;
   Installation installation_;
+  bool counts_ = false;
   std::optional<Supervisor> supervisor_;
+  std::optional<TemporaryFolder> folder_;  // goes first, since the supervisor may end the process
+  Invocation invocation_;
 };
 
 }  // namespace tilecheck::cli

@@ -69,7 +69,7 @@ libcuda = shared_library(
   'driver/transfers.cpp',
   generated['cuda'],
   cpp_args: [stand_in_arguments, '-DTILECHECK_PTXAS="@0@"'.format(cuda_root / 'bin/ptxas')],
-  dependencies: [plain_code, cuda_headers, tilecheck_control, sim_check, sim_exec, sim_stream],
+  dependencies: [plain_code, cuda_headers, tilecheck_control, sim_check, sim_exec, sim_instrument, sim_stream],
   link_args: [
     stand_in_link_arguments,
     '-Wl,--version-script=' + meson.current_source_dir() / 'driver/exports.map',

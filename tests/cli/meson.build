@@ -4,7 +4,10 @@ test(
   protocol: 'gtest',
 )
 
-cli_subjects = {'SUBJECT': executable('subject', 'subject.cu', dependencies: tilecheck_control)}
+cli_subjects = {
+  'SUBJECT': executable('subject', 'subject.cu', dependencies: tilecheck_control),
+  'MIRROR': executable('mirror', 'mirror.cu'),
+}
 foreach name, flags : {
   'STATIC_RUNTIME': ['-arch=sm_90'],
   'NO_PTX': ['-cudart=shared', '-gencode=arch=compute_90a,code=sm_90a'],
@@ -29,7 +32,7 @@ foreach name, program : cli_subjects
   cli_environment += {name: program.full_path()}
   cli_programs += program
 endforeach
-foreach name : ['run', 'processes', 'profile', 'runtime']
+foreach name : ['run', 'processes', 'profile', 'runtime', 'mutate']
   test(
     'cli ' + name,
     find_program('python3'),

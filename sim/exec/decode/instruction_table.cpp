@@ -8,6 +8,7 @@
 
 #include "sim/exec/decode/decoder.h"
 #include "sim/exec/decode/target_rules.h"
+#include "sim/exec/instructions/probe.h"
 
 namespace tilecheck::exec {
 namespace {
@@ -41,6 +42,7 @@ Index index_rows() {
 }  // namespace
 
 void decode_by_table(Decoder& decoder) {
+  if (decoder.instruction().opcode == ptx::probe_opcode) return decode_probe(decoder);
   // Never destroyed: a program may launch from the destructor of one of its own statics.
   static const Index& index = *new Index(index_rows());
   const auto candidates = index.find(decoder.instruction().opcode);

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "sim/ptx/parser.h"
+#include "sim/instrument/loading.h"
 #include "sim/runtime/core/allocations.h"
 
 namespace tilecheck::runtime {
@@ -10,14 +10,20 @@ namespace tilecheck::runtime {
 Library::Library(Machine& machine, DeviceCode code) : machine_(machine), code_(std::move(code)) {}
 
 Library::Library(Machine& machine, const void* lasting_image)
-    : machine_(machine), image_(lasting_image) {}
+    : machine_(machine), image_(lasting_image) {
+  if (!instrument::is_counting()) return;
+  try {
+    instrument::load(read_image(image_, machine_.sm()).ptx);  // its lines count even if unused
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): reported if it is ever used
+  }
+}
 
 Library::~Library() = default;
 
 exec::Module& Library::module() {
   if (module_) return *module_;
   if (!code_) code_ = read_image(image_, machine_.sm());
-  ptx::Module syntax = ptx::parse(code_->ptx);
+  ptx::Module syntax = instrument::load(code_->ptx);
   check_target(syntax, machine_.sm());
   module_ = std::make_unique<exec::Module>(std::move(syntax), machine_.memory);
   for (const auto& [pointer, name] : managed_) {

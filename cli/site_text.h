@@ -1,0 +1,16 @@
+// Places in the source, as reports show them.
+#pragma once
+
+#include <string>
+
+#include "sim/events/launch.h"
+
+namespace tilecheck::cli {
+
+// Relative, if it lies under the current folder.
+std::string short_path(const std::string& file);
+
+// Each of its lines with an excerpt, and then its instruction.
+std::string describe_site(const events::Site& site);
+
+}  // namespace tilecheck::cli
