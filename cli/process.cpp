@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <boost/process/args.hpp>
 #include <boost/process/child.hpp>
 #include <boost/process/env.hpp>
 #include <boost/process/exe.hpp>
@@ -113,7 +112,14 @@ Supervisor::~Supervisor() {
 Ending Supervisor::run(const Invocation& invocation) {
   bp::environment environment = boost::this_process::environment();
   for (const auto& [name, value] : invocation.environment) environment.set(name, value);
+  // Boost's own list of arguments cannot hold an empty one.
+  std::vector<char*> words{const_cast<char*>(invocation.program.c_str())};
+  for (const std::string& word : invocation.arguments) {
+    words.push_back(const_cast<char*>(word.c_str()));
+  }
+  words.push_back(nullptr);
   const auto prepare_child = [&](auto& executor) {
+    executor.cmd_line = words.data();
     prctl(PR_SET_PDEATHSIG, SIGKILL);  // a timeout that kills us must not leave it running
     sigprocmask(SIG_SETMASK, &original_mask_, nullptr);
     if (invocation.is_silent) silence_streams();
@@ -123,8 +129,8 @@ Ending Supervisor::run(const Invocation& invocation) {
     }
   };
   try {
-    bp::child child(bp::exe = invocation.program.string(), bp::args = invocation.arguments,
-                    environment, bp::extend::on_exec_setup = prepare_child);
+    bp::child child(bp::exe = invocation.program.string(), environment,
+                    bp::extend::on_exec_setup = prepare_child);
     child.detach();
     return wait_for(child.id(), invocation.has_run_enough);
   } catch (const bp::process_error& error) {
