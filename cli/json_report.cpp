@@ -2,7 +2,7 @@
 
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
-#include <boost/nowide/utf/convert.hpp>
+#include <boost/nowide/utf/utf.hpp>
 #include <cmath>
 #include <filesystem>
 
@@ -23,6 +23,20 @@ json::array list(const Range& range, Convert convert) {
   json::array values;
   for (const auto& element : range) values.emplace_back(convert(element));
   return values;
+}
+
+// Names of files may be any bytes, and JSON must be UTF-8. Boost's own conversion also drops the
+// byte after a bad one, which may be a closing quote.
+std::string valid_utf8(std::string_view text) {
+  namespace utf = boost::nowide::utf;
+  std::string valid;
+  for (const char* at = text.begin(); at != text.end();) {
+    const char* next = at;
+    const bool decodes = utf::is_valid_codepoint(utf::utf_traits<char>::decode(next, text.end()));
+    valid += decodes ? std::string_view(at, next) : "\uFFFD";
+    at = decodes ? next : at + 1;
+  }
+  return valid;
 }
 
 json::value string_of(std::string_view text) { return json::string_view(text); }
@@ -104,9 +118,7 @@ json::object mutant_object(const Mutant& mutant) {
 }
 
 std::string text_of(const json::object& object) {
-  // Names of files may be any bytes, and JSON must be UTF-8: this replaces what is not.
-  const std::string text = json::serialize(object);
-  return boost::nowide::utf::convert_string<char>(text.data(), text.data() + text.size()) + '\n';
+  return valid_utf8(json::serialize(object)) + '\n';
 }
 
 }  // namespace

@@ -35,9 +35,9 @@ TEST(Report, NamesTheKernelThatWasCutShort) {
 
 TEST(Report, OddBytesHarmNeitherTerminalNorJson) {
   Outcome outcome;
-  outcome.report.findings.push_back({.message = "\x1B[2J caf\xE9 au lait"});
+  outcome.report.findings.push_back({.message = "\x1B[2J caf\xE9 au lait, caf\xE9"});
   EXPECT_THAT(text_report({}, outcome), HasSubstr("?[2J"));
-  EXPECT_THAT(json_report({}, outcome), HasSubstr("caf\uFFFD au lait"));
+  EXPECT_THAT(json_report({}, outcome), HasSubstr("caf\uFFFD au lait, caf\uFFFD\""));
 }
 
 TEST(Text, LaneRanges) {
