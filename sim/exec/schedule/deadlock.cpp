@@ -66,7 +66,8 @@ void report_deadlock(Cluster& cluster) {
     for (Warp& warp : cluster.block(rank).warps()) {
       const auto add = [&](SiteId site, const LaneGroup& group) {
         Waiter& waiter = waiters.try_emplace(site, Waiter{&warp, group, {}}).first->second;
-        if (waiter.warp->block == warp.block) waiter.warps.push_back(warp.index);
+        if (waiter.warp->block != warp.block) return;
+        waiter.warps += (waiter.warps.empty() ? "" : ", ") + std::to_string(warp.index);
       };
       if (const FailedWait* wait = failed_wait_of(warp)) {
         // Any of its other lanes only wait for these.

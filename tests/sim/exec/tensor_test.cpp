@@ -98,8 +98,13 @@ TEST_F(Matrices, WgmmaNeedsItsTarget) {
 }
 
 TEST_F(Matrices, WgmmaNeedsItsWholeWarpgroup) {
-  expect_fault("setp.ge.u32 %p1, %t, 96; @%p1 bra done;" + wgmma + "done: bar.sync 0; ret;",
-               FaultKind::divergence, "warpgroup", Trap::hang);
+  const LaunchResult hung =
+      run("setp.ge.u32 %p1, %t, 96; @%p1 bra done;" + wgmma + "done: bar.sync 0; ret;");
+  ASSERT_EQ(hung.faults.size(), 2);  // one for each place where warps wait
+  EXPECT_EQ(hung.faults[0].kind, FaultKind::divergence);
+  EXPECT_THAT(hung.faults[0].message, HasSubstr("warps 0, 1, 2 wait at a wgmma"));
+  EXPECT_THAT(hung.faults[1].message, HasSubstr("warp 3 waits at barrier 0"));
+  EXPECT_EQ(hung.trap, Trap::hang);
   simulator.config.shape.block = {64};
   expect_fault(wgmma + wait, FaultKind::divergence, "only 2 of them have all 32 threads");
 }
