@@ -66,8 +66,10 @@ devices::Profile Resources::carved(std::uint64_t shared_bytes) const {
 }
 
 std::uint32_t Resources::blocks_per_sm(std::uint32_t threads, std::uint64_t dynamic_bytes) const {
-  if (dynamic_bytes > max_dynamic_shared_bytes()) return 0;
   const std::uint64_t shared = kernel_.static_shared_bytes() + dynamic_bytes;
+  // As on a GPU, a limit set below the default stops launches, but does not count here.
+  if (dynamic_bytes > max_dynamic_shared_bytes() && shared > device_.shared.bytes_per_block)
+    return 0;
   return devices::blocks_per_sm(carved(shared), {threads, registers(), shared});
 }
 

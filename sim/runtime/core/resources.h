@@ -23,7 +23,7 @@ class Resources {
   [[nodiscard]] std::uint32_t max_cluster_blocks() const;
   [[nodiscard]] std::optional<events::Dim3> required_cluster() const;
 
-  // Both are 0 if such a block cannot be launched.
+  // Both are 0 if such a block does not fit.
   [[nodiscard]] std::uint32_t blocks_per_sm(std::uint32_t threads,
                                             std::uint64_t dynamic_bytes) const;
   [[nodiscard]] std::uint32_t resident_clusters(std::uint32_t threads, std::uint64_t dynamic_bytes,

@@ -95,8 +95,11 @@ void add_scalars(Descriptor& operation, const void* alpha, const void* beta, Pro
   product.d_scale.device_pointer = operation.get<const void*>(CUBLASLT_MATMUL_DESC_D_SCALE_POINTER);
 }
 
-void add_epilogue(Descriptor& operation, Product& product) {
+void add_epilogue(Descriptor& operation, bool is_row_major, Product& product) {
   const auto epilogue = operation.get<cublasLtEpilogue_t>(CUBLASLT_MATMUL_DESC_EPILOGUE);
+  const auto* bias = operation.get<const void*>(CUBLASLT_MATMUL_DESC_BIAS_POINTER);
+  // cuBLAS refuses a bias for a row-major result, even one that the epilogue does not add.
+  require(bias == nullptr || !is_row_major);
   if (epilogue == CUBLASLT_EPILOGUE_DEFAULT) return;
   if ((epilogue & ~CUBLASLT_EPILOGUE_RELU_BIAS) != 0)
     unsupported("epilogue " + std::to_string(epilogue));
@@ -108,8 +111,8 @@ void add_epilogue(Descriptor& operation, Product& product) {
   if (type < 0 && is_bytes && product.d.type != CUDA_R_16F && product.d.type != CUDA_R_16BF) {
     unsupported("a bias with no stated type, for these matrices' types,");
   }
-  product.bias = {type < 0 ? product.d.type : static_cast<cudaDataType>(type),
-                  operation.get<const void*>(CUBLASLT_MATMUL_DESC_BIAS_POINTER), product.d.rows, 1};
+  product.bias = {type < 0 ? product.d.type : static_cast<cudaDataType>(type), bias, product.d.rows,
+                  1};
 }
 
 }  // namespace
@@ -239,7 +242,8 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t /*handle*/, cublasLtMatmulDesc_t 
                     matrix_of(c_layout, c), matrix_of(d_layout, d),
                     descriptor(d_layout).get<int>(CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT)};
     add_scalars(what, alpha, beta, product);
-    add_epilogue(what, product);
+    const auto order = descriptor(d_layout).get<cublasLtOrder_t>(CUBLASLT_MATRIX_LAYOUT_ORDER);
+    add_epilogue(what, order == CUBLASLT_ORDER_ROW, product);
     submit_product(device, stream, product, "cublasLtMatmul");
   });
 }
