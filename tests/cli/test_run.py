@@ -140,7 +140,7 @@ class BadCalls(CommandTest):
             (["run", "--see", "1", "true"], "--see"),
             (["run", "--seed", "-1", "true"], "'-1' is not a whole number"),
             (["run", "--jobs", "0", "true"], "--jobs"),
-            (["run", "--check", "race", "true"], "no check for 'race'"),
+            (["run", "--check", "rice", "true"], "no check for 'rice'"),
             (["run", "--device", "h1000", "true"], "h100, h200"),
             (["run", "--device", "bad.toml", "true"], "bad.toml:2: nmae"),
             (["run", "--sm-count", "133", "true"], "it has 132"),

@@ -60,7 +60,7 @@ TEST(Merge, GoesByInstructionOrMessageWithoutLines) {
 TEST(Settings, RefusesChecksThatDoNotExist) {
   EXPECT_THAT(parse_checks("misaligned,out-of-bounds"),
               ElementsAre(Kind::out_of_bounds, Kind::misaligned));
-  for (const char* list : {"race", "", "misaligned,", "all,misaligned"}) {
+  for (const char* list : {"rice", "", "misaligned,", "all,misaligned"}) {
     EXPECT_THAT([&] { parse_checks(list); },
                 ThrowsMessage<std::invalid_argument>(HasSubstr("no check")));
   }
