@@ -30,11 +30,14 @@ CUresult describe(CUresult error, const char* ErrorText::* part, const char** te
   return found != nullptr && text != nullptr ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
-// The closed libraries all have the static runtime inside.
-[[noreturn]] void refuse_static_runtime(const void* caller) {
+std::string file_holding(const void* caller) {
   Dl_info object{};
   const std::string path = dladdr(caller, &object) != 0 ? object.dli_fname : "the program";
-  const std::string file = path.substr(path.rfind('/') + 1);
+  return path.substr(path.rfind('/') + 1);
+}
+
+// The closed libraries all have the static runtime inside.
+[[noreturn]] void refuse_static_runtime(const std::string& file) {
   for (const char* library :
        {"libcublas", "libcudnn", "libcufft", "libcurand", "libcusolver", "libcusparse",
         "libcutensor", "libcupti", "libnccl", "libnpp", "libnvjpeg", "libnvinfer", "libnvshmem"}) {
@@ -57,9 +60,13 @@ CUresult cuGetErrorString(CUresult error, const char** description) {
   return describe(error, &ErrorText::description, description);
 }
 
-// Only NVIDIA's own runtime asks for these undocumented tables.
+// Only NVIDIA's own libraries ask for these undocumented tables.
 CUresult cuGetExportTable(const void** /*table*/, const CUuuid* /*id*/) {
-  const void* caller = __builtin_return_address(0);
+  const std::string caller = file_holding(__builtin_return_address(0));
+  // The compilers only want the driver's cache, and work without it.
+  if (caller.starts_with("libnvrtc") || caller.starts_with("libnvJitLink")) {
+    return CUDA_ERROR_NOT_SUPPORTED;
+  }
   return enter(unnamed_call, Needs::nothing, Setup::by_program,
                [&](Device&) { refuse_static_runtime(caller); });
 }
