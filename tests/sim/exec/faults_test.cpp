@@ -65,7 +65,7 @@ INSTANTIATE_TEST_SUITE_P(
                   FaultKind::out_of_bounds, "offset 16 of 16 bytes of local",
                   Trap::illegal_address},
         FaultCase{"PastANamedVariable", "ld.const.u32 %r2, [table+8];", FaultKind::out_of_bounds,
-                  "offset 8 of 'table' of 8 bytes", std::nullopt, ".const .u32 table[2];"},
+                  R"(offset 8 of "table" (8 bytes))", std::nullopt, ".const .u32 table[2];"},
         FaultCase{"StoreToConstant", "cvta.const.u64 %d0, table; st.u32 [%d0], 1;",
                   FaultKind::out_of_bounds, "read-only", Trap::illegal_address,
                   ".const .u32 table[2];"},
