@@ -13,7 +13,7 @@ UNNAMED_NAMESPACE = re.compile(r"^namespace \{\n(.*?)^\}  // namespace$", re.M |
 # clang-format starts each declaration of a namespace in the first column.
 TYPE_NAME = re.compile(r"^(?:struct|class|enum class|enum|union|using|concept) (\w+) [:={]", re.M)
 OTHER_NAME = re.compile(
-    r"^(?!template|namespace)(?:\[\[.*?\]\] )?\w[^=\n]*? (\w+)(?:[({[;]| =)", re.M
+    r"^(?!template|namespace)(?:\[\[.*?\]\] )?\w[^=\n]*? (?!__)(\w+)(?:[({[;]| =)", re.M
 )
 
 
@@ -46,7 +46,7 @@ def kept_apart(text: str, shared_names: set[str], number: int) -> str:
         body = f"namespace program{number} {{\n{body}}}\n"
     else:
         for name in (private_names(body) & shared_names) | {"main"}:
-            body = re.sub(rf"(?<![.\w])(?<!->)(?<!::){name}\b", f"{name}{number}", body)
+            body = re.sub(rf"(?<![.\w])(?<!->)(?<!std::){name}\b", f"{name}{number}", body)
     # Any #undef also makes readability-duplicate-include start afresh.
     macros = ["END_OF_FILE", *re.findall(r"^#define (\w+)", body, re.M)]
     return head + body + "".join(f"#undef {macro}\n" for macro in macros)

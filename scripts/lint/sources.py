@@ -13,6 +13,7 @@ BUILD = ROOT / "build"
 SOURCES = {".cpp", ".cu"}
 HEADERS = {".h", ".cuh"}
 INCLUDE_FOLDERS = [ROOT, BUILD, ROOT / "sim/runtime/include"]
+CUDA_GAPS = ROOT / "scripts/lint/cuda_gaps.h"
 
 INCLUDE = re.compile(r'^#\s*include\s*["<](.+?)[">].*\n', re.M)
 
@@ -78,6 +79,7 @@ def clang_flags(path: Path) -> list[str]:
     language = ["-xc++"]
     if is_cuda(path):
         language = ["-xcuda", f"--cuda-path={cuda}", "--cuda-gpu-arch=sm_90a", "--cuda-host-only"]
+        language += ["-D_CG_CLUSTER_INTRINSICS_AVAILABLE", f"--include={CUDA_GAPS}"]
     return [
         *language,
         "-std=c++20",

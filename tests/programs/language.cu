@@ -105,7 +105,7 @@ struct Record {
 };
 
 __device__ __noinline__ Record updated(Record record, int slot, bool doubles) {
-  record.history[slot] = record.tag;
+  record.history[slot] = record.tag;  // NOLINT(bugprone-signed-char-misuse)
   record.weight *= doubles ? 2 : 0.3;
   record.high += record.low;
   return record;
