@@ -38,7 +38,8 @@ struct AccessMode {
   std::uint16_t l2_prefetch_bytes = 0;
   bool asynchronous = false;
   Completion completion = Completion::immediate;
-  bool rounds = false;  // a floating-point atomic sum, whose result depends on its order
+  bool rounds = false;             // a floating-point atomic sum, whose result depends on its order
+  std::uint8_t element_bytes = 0;  // of a vector, in which each element is atomic by itself
 
   bool operator==(const AccessMode&) const = default;
 };
@@ -89,6 +90,7 @@ struct BulkAccess {
   std::int64_t row_stride = 0;
   std::uint32_t lane = 0;     // that issued it
   std::uint32_t barrier = 0;  // the shared address of its mbarrier
+  std::uint32_t warps = 1;    // from `warp` on, that each read all of an operand of wgmma
 };
 
 }  // namespace tilecheck::events

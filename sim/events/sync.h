@@ -9,14 +9,14 @@ namespace tilecheck::events {
 
 enum class SyncKind : std::uint8_t {
   warp,         // the lanes have met: bar.warp.sync, or an .aligned matrix instruction
-  warpgroup,    // the four warps from `warp` on have met at a wgmma
+  warpgroup,    // the four warps from `warp` on issue a wgmma, which orders nothing
   fence,        // `order` and `scope`
   proxy_fence,  // between the generic and the asynchronous proxy
-  exit,
+  exit,         // of the warp's last lanes
 
-  cluster_arrival,  // `order` is release or relaxed
-  cluster_completion,
-  cluster_wait,  // the lanes have passed it
+  cluster_arrival,     // `order` is release or relaxed
+  cluster_completion,  // told to each block of the cluster, by rank
+  cluster_wait,        // the lanes have passed it
 
   // `barrier` is the mbarrier's shared address, and may be another block's.
   mbarrier_init,
@@ -25,11 +25,13 @@ enum class SyncKind : std::uint8_t {
   mbarrier_completion,      // of the current phase, after whatever completed it
   mbarrier_wait,            // the lanes have seen the latest complete phase, if there is one
 
-  commit,      // of the lanes' work in `queue`
+  commit,      // of the lanes' work in `queue`; bulk_group stands for both bulk queues
   group_wait,  // for all but the newest `groups` groups in `queue`
 
   dependency_wait,     // griddepcontrol.wait
   dependency_trigger,  // griddepcontrol.launch_dependents
+
+  heap_allocation,  // malloc has ordered `bytes` at `address` after all earlier use of them
 };
 
 struct Sync {
@@ -42,6 +44,8 @@ struct Sync {
   std::uint32_t barrier = 0;
   Completion queue = Completion::immediate;
   std::uint32_t groups = 0;
+  std::uint64_t address = 0;
+  std::uint64_t bytes = 0;
 };
 
 }  // namespace tilecheck::events

@@ -8,6 +8,7 @@
 #include "sim/exec/passes/allocate_registers.h"
 #include "sim/exec/passes/deferred_writes.h"
 #include "sim/exec/passes/fuse_multiply_add.h"
+#include "sim/exec/passes/matrix_loans.h"
 #include "sim/exec/passes/simplify.h"
 #include "sim/exec/passes/simplify_approximations.h"
 #include "sim/exec/spaces/pages.h"
@@ -59,6 +60,7 @@ class ProgramBuilder {
     const ptx::Function body = lowered_syntax(module, module.functions[routine.function]);
     FlowGraph graph =
         build_flow_graph(RoutineBuilder(kernel_, program_, routine, body, values_).decode());
+    track_matrix_loans(graph, values_, program_.sites, matrix_loans_);
     simplify(graph, values_, prologue);
     if (kernel_.announces_stretches()) {
       estimate::describe_stretches(graph, prologue, values_, program_.sites, program_.code);
@@ -135,6 +137,7 @@ class ProgramBuilder {
   Program& program_;
   ValueTable values_;
   SlotMap slots_;
+  std::uint32_t matrix_loans_ = 0;
 };
 
 }  // namespace

@@ -1,6 +1,8 @@
 // atom and red. A warp's lanes take effect in ascending order.
+#include <algorithm>
 #include <cstring>
 
+#include "sim/exec/decode/routine_builder.h"
 #include "sim/exec/instructions/access_mode.h"
 #include "sim/exec/instructions/families.h"
 #include "sim/exec/ops/handler.h"
@@ -24,9 +26,9 @@ struct Atomic {
   AtomicFunction in_shared_memory = nullptr;
   AtomicFunction in_global_memory = nullptr;
 
-  [[nodiscard]] unsigned results() const {
-    return request.mode.kind == AccessKind::atomic ? count : 0;
-  }
+  bool returns = false;
+
+  [[nodiscard]] unsigned results() const { return returns ? count : 0; }
 };
 
 // Each of these updates one lane's memory, and returns whether that changed it.
@@ -82,6 +84,25 @@ Outcome run_atomic(const Step& step) {
   return Outcome::done;
 }
 
+std::size_t count_mentions(std::span<const ptx::Operand> operands, std::uint32_t reg) {
+  std::size_t count = 0;
+  for (const ptx::Operand& operand : operands) {
+    count += operand.kind == ptx::Operand::Kind::reg && operand.index == reg
+                 ? 1
+                 : count_mentions(operand.elements, reg);
+  }
+  return count;
+}
+
+bool is_result_unused(Decoder& decoder) {
+  const ptx::Operand& result = decoder.operand(0);
+  if (result.kind != ptx::Operand::Kind::reg) return result.kind == ptx::Operand::Kind::sink;
+  std::size_t mentions = 0;
+  return std::ranges::all_of(decoder.routine().body.body, [&](const ptx::Instruction& instruction) {
+    return (mentions += count_mentions(instruction.operands, result.index)) <= 1;
+  });
+}
+
 template <AccessKind Kind>
 void decode_atomic(Decoder& decoder) {
   const AtomicOperation operation = take_atomic_operation(decoder);
@@ -94,11 +115,21 @@ void decode_atomic(Decoder& decoder) {
   const bool compares = operation == AtomicOperation::cas;
   const std::size_t address_operand = Kind == AccessKind::atomic ? 1 : 0;
   const std::size_t operands = address_operand + (compares ? 3 : 2);
-  Atomic atomic{{decoder.site(), space, take_access_mode(decoder, Kind, operands), bytes, bytes},
-                is_b128 ? 2 : length,
-                compares,
-                atomic_function(operation, type, false),
-                atomic_function(operation, type, true)};
+  events::AccessMode mode = take_access_mode(decoder, Kind, operands);
+  // As ptxas does, so that a value that nobody looks at orders nothing.
+  if (Kind == AccessKind::atomic && mode.order == events::Order::relaxed &&
+      is_result_unused(decoder)) {
+    mode.kind = AccessKind::reduction;
+  }
+  mode.rounds = result_depends_on_order(operation, type);
+  // The halves of a packed pair are atomic separately.
+  mode.element_bytes = type == ptx::Type::f16x2 || type == ptx::Type::bf16x2 ? 2 : bytes / length;
+  Atomic atomic{{decoder.site(), space, mode, bytes, bytes},
+                      is_b128 ? 2 : length,
+                      compares,
+                      atomic_function(operation, type, false),
+                      atomic_function(operation, type, true),
+                      Kind == AccessKind::atomic};
   const bool exists =
       is_b128 ? Kind == AccessKind::atomic && (compares || operation == AtomicOperation::exch)
               : atomic.in_global_memory != nullptr;

@@ -92,7 +92,15 @@ void decode_reduction(Decoder& decoder) {
   decoder.emit(*result, {decoder.write(0, counts ? Type::u32 : Type::pred)}, {});
 }
 
-void arrive_at_cluster(const Step& step) { step.warp.block->cluster.arrive(step.warp, step.lanes); }
+template <events::Order Order>
+void arrive_at_cluster(const Step& step) {
+  step.emit({.kind = events::SyncKind::cluster_arrival, .order = Order});
+  step.warp.block->cluster.arrive(step.warp, step.lanes);
+}
+
+void leave_cluster_barrier(const Step& step) {
+  step.emit({.kind = events::SyncKind::cluster_wait});
+}
 
 const Op* wait_for_cluster(const Op* op, Warp& warp, std::byte* registers, LaneMask active) {
   const LaneMask lanes = guarded_lanes(op, registers, active);
@@ -107,10 +115,19 @@ const Op* wait_for_cluster(const Op* op, Warp& warp, std::byte* registers, LaneM
   return warp.continue_at(op + 1);
 }
 
-template <Handler Run>
-void decode_cluster_barrier(Decoder& decoder) {
-  for (const auto* modifier : {"release", "relaxed", "acquire", "aligned"}) decoder.take(modifier);
-  decoder.emit(Run, {}, {});
+void decode_cluster_arrival(Decoder& decoder) {
+  decoder.take("aligned");
+  decoder.take("release");
+  decoder.emit(decoder.take("relaxed") ? handler<arrive_at_cluster<events::Order::relaxed>>
+                                       : handler<arrive_at_cluster<events::Order::release>>,
+               {}, {});
+}
+
+void decode_cluster_wait(Decoder& decoder) {
+  decoder.take("aligned");
+  decoder.take("acquire");
+  decoder.emit(wait_for_cluster, {}, {});
+  decoder.emit(handler<leave_cluster_barrier>, {}, {});
 }
 
 constexpr InstructionRow rows[] = {
@@ -120,8 +137,8 @@ constexpr InstructionRow rows[] = {
     {"barrier.sync", decode_barrier<true>},
     {"barrier.arrive", decode_barrier<false>},
     {"barrier.red", decode_reduction},
-    {"barrier.cluster.arrive", decode_cluster_barrier<handler<arrive_at_cluster>>},
-    {"barrier.cluster.wait", decode_cluster_barrier<wait_for_cluster>},
+    {"barrier.cluster.arrive", decode_cluster_arrival},
+    {"barrier.cluster.wait", decode_cluster_wait},
 };
 
 }  // namespace

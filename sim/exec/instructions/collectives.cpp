@@ -180,7 +180,16 @@ Outcome elect(const Step& step) {
 }
 
 Outcome synchronise(const Step& step) {
-  return members_are_present(step, 0) ? Outcome::done : Outcome::wait_for_members;
+  if (!members_are_present(step, 0)) return Outcome::wait_for_members;
+  if (step.warp.observer == nullptr) return Outcome::done;
+  // Several groups of lanes, each with its own mask, may be here at once.
+  for (LaneMask left = step.lanes; left != 0;) {
+    const unsigned leader = first_lane(left);
+    const LaneMask members = step.get<LaneMask>(0, leader) | lane_bit(leader);
+    Step{step.op, step.warp, step.registers, members}.emit({.kind = events::SyncKind::warp});
+    left &= ~members;
+  }
+  return Outcome::done;
 }
 
 void read_active_mask(const Step& step) { set_word(step, 0, step.lanes, step.lanes); }

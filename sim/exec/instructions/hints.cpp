@@ -1,10 +1,11 @@
 // Instructions that change no value: fences, cache hints and scheduling.
 //
 // Every access takes effect at once and in program order, and a launch ends before the next one
-// starts, so fences and dependent launches have nothing to wait for.
+// starts, so fences and dependent launches have nothing to wait for. They matter to the checks.
 
 #include "sim/exec/instructions/access_mode.h"
 #include "sim/exec/instructions/families.h"
+#include "sim/exec/instructions/sync_event.h"
 #include "sim/exec/ops/handler.h"
 #include "sim/exec/spaces/access.h"
 #include "sim/exec/spaces/cache_policy.h"
@@ -19,12 +20,20 @@ void take_any(Decoder& decoder, std::initializer_list<std::string_view> modifier
   for (const std::string_view modifier : modifiers) decoder.take(modifier);
 }
 
-void decode_nothing(Decoder& /*decoder*/) {}
-
 void decode_fence(Decoder& decoder) {
-  take_any(decoder, {"sc", "acq_rel", "acquire", "release", "gl", "sync_restrict::shared::cta",
-                     "sync_restrict::shared::cluster"});
-  take_scope(decoder);
+  using events::Order;
+  take_any(decoder,
+           {"sc", "acq_rel", "gl", "sync_restrict::shared::cta", "sync_restrict::shared::cluster"});
+  const auto order =
+      decoder.take_choice<Order>({{"acquire", Order::acquire}, {"release", Order::release}});
+  emit_sync_event(decoder, {.kind = events::SyncKind::fence,
+                            .order = order.value_or(Order::acquire_release),
+                            .scope = take_scope(decoder).value_or(events::Scope::device)});
+}
+
+template <events::SyncKind Kind>
+void decode_dependency(Decoder& decoder) {
+  emit_sync_event(decoder, {.kind = Kind});
 }
 
 // A prefetch of an invalid address is no fault.
@@ -126,8 +135,9 @@ constexpr InstructionRow rows[] = {
     {"createpolicy.fractional", decode_fractional_policy, by_first_address},
     {"createpolicy.range", decode_range_policy, by_first_address},
     {"createpolicy.cvt", decode_converted_policy, by_first_address},
-    {"griddepcontrol.wait", decode_nothing, "the launch before has always ended"},
-    {"griddepcontrol.launch_dependents", decode_nothing},
+    {"griddepcontrol.wait", decode_dependency<events::SyncKind::dependency_wait>,
+     "the launch before has always ended"},
+    {"griddepcontrol.launch_dependents", decode_dependency<events::SyncKind::dependency_trigger>},
     {"setmaxnreg", decode_register_limit, "the block's pool of registers is not counted"},
     {"nanosleep",
      [](Decoder& decoder) {

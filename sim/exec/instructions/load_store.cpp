@@ -52,8 +52,9 @@ Form take_form(Decoder& decoder, AccessKind kind, const ptx::Operand& address) {
   const unsigned bits = ptx::bits_of(type);
   if (bits < 8) Decoder::unsupported("memory does not hold this type");
   const std::uint32_t bytes = bits / 8 * count;
-  return {
-      type, count, bits, {decoder.site(), space, take_access_mode(decoder, kind, 2), bytes, bytes}};
+  events::AccessMode mode = take_access_mode(decoder, kind, 2);
+  mode.element_bytes = bits / 8;
+  return {type, count, bits, {decoder.site(), space, mode, bytes, bytes}};
 }
 
 // A kernel's parameters, where the offset is known, are constants of the launch.

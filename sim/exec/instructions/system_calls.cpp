@@ -81,7 +81,11 @@ Outcome allocate(const Step& step) {
   if (!step.warp.committing) return Outcome::commit_later;
   for_each_lane(step.lanes, [&](unsigned lane) {
     const Caller caller(step, lane);
-    caller.give_result(step.warp.block->launch.heap->allocate(caller.argument(0)));
+    const uint64_t bytes = caller.argument(0);
+    const uint64_t address = step.warp.block->launch.heap->allocate(bytes);
+    if (address != 0)
+      step.emit({.kind = events::SyncKind::heap_allocation, .address = address, .bytes = bytes});
+    caller.give_result(address);
   });
   return Outcome::done;
 }

@@ -17,6 +17,37 @@ using events::AccessKind;
 // Successive warps mostly read on from where the last one ended.
 constexpr std::size_t host_prefetch_distance = 2048;
 
+// A store's registers, as the bytes that each lane writes.
+class StoredRegisters final : public events::StoredData {
+ public:
+  StoredRegisters(const Step& step, unsigned count) : step_(step), count_(count) {}
+
+  [[nodiscard]] bool changes_memory(unsigned lane) const override {
+    const auto& request = step_.details<AccessRequest>();
+    const std::uint64_t address = addresses_of(step_, 0, request.space, step_.op.immediate)[lane];
+    const std::byte* host =
+        window_near(step_.warp, request.space, lane, address, true).at(address, lane);
+    return std::memcmp(host, bytes_of(lane).data(), request.bytes) != 0;
+  }
+  [[nodiscard]] bool is_same_in(unsigned lane, unsigned other_lane) const override {
+    return bytes_of(lane) == bytes_of(other_lane);
+  }
+
+ private:
+  [[nodiscard]] std::array<std::byte, 16> bytes_of(unsigned lane) const {
+    const std::size_t size = step_.details<AccessRequest>().bytes / count_;
+    std::array<std::byte, 16> bytes{};
+    for (unsigned i = 0; i < count_; ++i) {
+      std::memcpy(&bytes[i * size],
+                  step_.in<std::byte>(i + 1) + lane * std::max<std::size_t>(size, 4), size);
+    }
+    return bytes;
+  }
+
+  Step step_;
+  unsigned count_;
+};
+
 // A load's operands are its registers and then the address; a store's, the address and then its
 // registers. The op's immediate is the address's offset.
 template <bool Stores, class Element, unsigned Count>
@@ -58,9 +89,10 @@ struct Transfer {
     const auto& request = step.details<AccessRequest>();
     const auto addresses = addresses_of(step, address_operand, request.space, step.op.immediate);
     Lanes<std::byte*> hosts;
+    const StoredRegisters stored(step, Count);
     const LaneMask admitted =
         resolve_lanes(step.warp, with_policy(request, step, addresses[first_lane(step.lanes)]),
-                      step.lanes, addresses.data(), hosts);
+                      step.lanes, addresses.data(), hosts, Stores ? &stored : nullptr);
     const Registers registers = registers_of(step);
     for_each_lane(admitted, [&](unsigned lane) { move_lane(registers, lane, hosts[lane]); });
     if constexpr (!Stores) {
@@ -114,17 +146,19 @@ struct Transfer {
     if (left != 0) run_checked({step.op, step.warp, step.registers, left});
   }
 
-  [[gnu::noinline]] static void emit_line(Step step, events::Space space, std::uint64_t first,
-                                          std::int64_t stride) {
+  [[gnu::noinline]] static void emit_whole(Step step, events::Space space, std::uint64_t first,
+                                           std::int64_t stride,
+                                           const std::uint64_t* scattered = nullptr) {
+    const StoredRegisters stored(step, Count);
     step.warp.observer->on_access({step.op.site, step.warp.index, all_lanes, space,
-                                   with_policy(step.details<AccessRequest>(), step, first).mode,
-                                   size, first, stride});
+with_policy(step.details<AccessRequest>(), step, first).mode, size, first, stride, scattered, Stores ? &stored : nullptr});
   }
 
   // Address is a word for the block's own shared memory, and a doubleword for global memory.
   template <class Address>
   struct Vectorised {
     static constexpr bool is_shared = sizeof(Address) == 4;
+    static constexpr bool gathers = is_shared && !Stores && size == 4;
 
     template <class Isa>
     static void run(const Step& step) {
@@ -139,13 +173,8 @@ struct Transfer {
       const Window window = is_shared ? shared_memory_of(*step.warp.block)
                                       : global_memory_near(step.warp, first, Stores);
       const Registers registers = registers_of(step);
-      if constexpr (is_shared && !Stores && size == 4) {
-        if (step.warp.observer == nullptr && window.bytes >= size &&
-            gather_nearby(Isa{}, bases, offset - window.start, window.bytes - size, window.host,
-                          registers[0])) {
-          return true;
-        }
-      }
+      const bool is_observed = step.warp.observer != nullptr;
+      if (!is_observed && gather<Isa>(step, window)) return true;
       if (first % size != 0) return false;
       const Address stride = bases[1] - bases[0];
       if (stride == size && window.holds(first, size * warp_size) && is_line<size>(Isa{}, bases)) {
@@ -155,17 +184,38 @@ struct Transfer {
             __builtin_prefetch(host + host_prefetch_distance + line);
           }
         }
+        if (is_observed) emit_whole(step, window.space, first, stride);
         TILECHECK_EACH_LANE
-        for (unsigned lane = 0; lane < warp_size; ++lane)
+        for (unsigned lane = 0; lane < warp_size; ++lane) {
           move_lane(registers, lane, host + lane * size);
-      } else if (!Stores && stride == 0 && window.holds(first, size) && is_line<0>(Isa{}, bases)) {
-        broadcast(registers, window.at(first, 0));
-      } else {
-        return false;
+        }
+        return true;
       }
-      if (step.warp.observer != nullptr) [[unlikely]]
-        emit_line(step, window.space, first, stride);
+      if (!Stores && stride == 0 && window.holds(first, size) && is_line<0>(Isa{}, bases)) {
+        if (is_observed) emit_whole(step, window.space, first, stride);
+        broadcast(registers, window.at(first, 0));
+        return true;
+      }
+      if (!is_observed || !gathers) return false;
+      // The load may overwrite its own address.
+      alignas(64) Lanes<std::uint64_t> addresses;
+      for (unsigned lane = 0; lane < warp_size; ++lane) {
+        addresses[lane] = static_cast<Address>(bases[lane] + offset);
+      }
+      if (!gather<Isa>(step, window)) return false;
+      emit_whole(step, window.space, first, 0, addresses.data());
       return true;
+    }
+
+    template <class Isa>
+    static bool gather([[maybe_unused]] const Step& step, [[maybe_unused]] const Window& window) {
+      if constexpr (gathers) {
+        return window.bytes >= size &&
+               gather_nearby(Isa{}, step.in<Address>(address_operand),
+                             step.op.immediate - window.start, window.bytes - size, window.host,
+                             step.out<Word>(0));
+      }
+      return false;
     }
   };
 

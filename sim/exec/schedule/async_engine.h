@@ -34,6 +34,16 @@ class AsyncEngine {
   // Since it was reset.
   [[nodiscard]] bool was_used() const { return first_ticket_ + queue_.size() != 1; }
 
+  // Whether any pending work that was submitted as a Function passes the test.
+  template <class Function, class Test>
+  [[nodiscard]] bool any_pending(Test test) const {
+    for (const Entry& entry : queue_) {
+      const auto* work = dynamic_cast<const WorkOf<Function>*>(entry.work.get());
+      if (work != nullptr && test(work->function)) return true;
+    }
+    return false;
+  }
+
   void tick() {
     if (++now_ >= next_due_) finish_due();
   }

@@ -73,6 +73,7 @@ void Block::start(const events::BlockId& block_id, events::BlockObserver* observ
       warp.bulk_groups.clear();
       warp.bulk_read_groups.clear();
       warp.matrix_groups.clear();
+      warp.matrix_loans.clear();
     }
     warp.start(launch.program.kernel().entry, all_lanes >> (warp_size - threads));
     if (launch.stack_bytes != 0) start_stacks(warp);
@@ -111,6 +112,9 @@ void Block::arrive(Warp& warp) {
 
 void Block::on_exit(const Warp& warp) {
   live_warps_ &= ~(1U << warp.index);
+  if (warp.observer != nullptr) {
+    warp.observer->on_sync({.kind = events::SyncKind::exit, .warp = warp.index});
+  }
   if (!barriers_used_) return;
   for (std::uint32_t index = 0; index < barrier_count; ++index) {
     if (barriers_[index].waiting_warps != 0) release_if_complete(index);

@@ -129,6 +129,10 @@ void Cluster::on_exit(Warp& warp, LaneMask lanes) {
 void Cluster::release_barrier_if_complete() {
   if (arrived_lanes_ != live_lanes_) return;
   arrived_lanes_ = 0;
+  for (const auto& block : blocks_) {
+    events::BlockObserver* observer = block->warps()[0].observer;
+    if (observer != nullptr) observer->on_sync({.kind = events::SyncKind::cluster_completion});
+  }
   for (Warp* warp : warps_) {
     warp->cluster_arrived = 0;
     warp->release(Wait::cluster_barrier);

@@ -48,7 +48,11 @@ class Grid {
     };
     while (!occupied_.empty() && !result_.trap) {
       if (launch_.config.seed != 0) random_.shuffle(std::span(occupied_));
-      workers_.for_ranges(occupied_.size(), run_places);
+      if (launch_.config.one_host_thread) {
+        run_places(0, occupied_.size(), 0);
+      } else {
+        workers_.for_ranges(occupied_.size(), run_places);
+      }
       std::erase_if(occupied_, [this](Place* place) { return !close_round(*place); });
     }
     for (Place* place : occupied_) end_blocks(*place);

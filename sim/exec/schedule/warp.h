@@ -138,10 +138,11 @@ class alignas(64) Warp {
   std::array<std::uint32_t, warp_size> stack_top{};
   std::vector<std::vector<CallRecord>> calls;  // for each lane, if the program has calls
 
-  CommitGroups copy_groups;       // cp.async
-  CommitGroups bulk_groups;       // cp.async.bulk
-  CommitGroups bulk_read_groups;  // the same, as far as reading the source
-  CommitGroups matrix_groups;     // wgmma
+  CommitGroups copy_groups;                 // cp.async
+  CommitGroups bulk_groups;                 // cp.async.bulk
+  CommitGroups bulk_read_groups;            // the same, as far as reading the source
+  CommitGroups matrix_groups;               // wgmma
+  std::vector<std::uint64_t> matrix_loans;  // see passes/matrix_loans.h
 };
 
 }  // namespace tilecheck::exec

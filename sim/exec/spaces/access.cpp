@@ -152,7 +152,8 @@ Target resolve(Warp& warp, const AccessRequest& request, unsigned lane, std::uin
 }
 
 LaneMask resolve_lanes(Warp& warp, const AccessRequest& request, LaneMask lanes,
-                       const std::uint64_t* addresses, Lanes<std::byte*>& hosts) {
+                       const std::uint64_t* addresses, Lanes<std::byte*>& hosts,
+                       const events::StoredData* stored) {
   LaneMask admitted = 0;
   LaneMask refused = 0;
   // One pass for each window that the lanes are in: nearly always one.
@@ -176,7 +177,8 @@ LaneMask resolve_lanes(Warp& warp, const AccessRequest& request, LaneMask lanes,
         inside &= ~lane_bit(lane);
       }
     });
-    if (warp.observer != nullptr) emit_access(warp, request, window.space, inside, addresses);
+    if (warp.observer != nullptr)
+      emit_access(warp, request, window.space, inside, addresses, stored);
     admitted |= inside;
     lanes &= ~inside;
   }
@@ -208,7 +210,7 @@ bool reaches_global(AddressSpace space, LaneMask lanes, const std::uint64_t* add
 }
 
 void emit_access(const Warp& warp, const AccessRequest& request, events::Space space,
-                 LaneMask lanes, const std::uint64_t* addresses) {
+                 LaneMask lanes, const std::uint64_t* addresses, const events::StoredData* stored) {
   Lanes<std::uint64_t> narrowed;
   const bool is_narrow_space = space == events::Space::shared || space == events::Space::local;
   if (is_narrow_space && request.space != AddressSpace::local) {
@@ -229,6 +231,7 @@ void emit_access(const Warp& warp, const AccessRequest& request, events::Space s
   for_each_lane(lanes,
                 [&](unsigned lane) { difference |= addresses[lane] ^ access.address(lane); });
   if (difference != 0) access.scattered = addresses;
+  access.stored = stored;
   warp.observer->on_access(access);
 }
 

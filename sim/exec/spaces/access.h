@@ -35,7 +35,8 @@ Target resolve(Warp& warp, const AccessRequest& request, unsigned lane, std::uin
 // A warp's access, from the addresses of its `lanes`; emits its events. Returns the lanes that may
 // go ahead, and their host addresses.
 LaneMask resolve_lanes(Warp& warp, const AccessRequest& request, LaneMask lanes,
-                       const std::uint64_t* addresses, Lanes<std::byte*>& hosts);
+                       const std::uint64_t* addresses, Lanes<std::byte*>& hosts,
+                       const events::StoredData* stored = nullptr);
 
 // The addresses that an operand from Decoder::address gives.
 Lanes<std::uint64_t> addresses_of(const Step& step, unsigned operand, AddressSpace space,
@@ -46,6 +47,7 @@ bool reaches_global(AddressSpace space, LaneMask lanes, const std::uint64_t* add
 
 // Tells the warp's observer, which must exist, of an access to addresses in `space`.
 void emit_access(const Warp& warp, const AccessRequest& request, events::Space space,
-                 LaneMask lanes, const std::uint64_t* addresses);
+                 LaneMask lanes, const std::uint64_t* addresses,
+                 const events::StoredData* stored = nullptr);
 
 }  // namespace tilecheck::exec

@@ -22,4 +22,8 @@ using AtomicFunction = std::uint64_t (*)(std::byte* memory, std::uint64_t operan
 // Null if the type has no such operation. Global memory adds f32 without subnormals.
 AtomicFunction atomic_function(AtomicOperation operation, ptx::Type type, bool in_global_memory);
 
+inline bool result_depends_on_order(AtomicOperation operation, ptx::Type type) {
+  return operation == AtomicOperation::add && ptx::is_float(type);
+}
+
 }  // namespace tilecheck::exec

@@ -20,6 +20,18 @@ BarrierHandle::BarrierHandle(const Origin& origin, AddressSpace space, std::uint
   }
   owner_ = target.owner;
   offset_ = target.host - owner_->shared;
+  first_parity_ = Mbarrier::at(target.host).parity;
+}
+
+void BarrierHandle::emit(events::SyncKind kind, LaneMask lanes, events::Order order) const {
+  if (events::BlockObserver* observer = origin_.warp.observer) {
+    observer->on_sync({.kind = kind,
+                       .site = origin_.site,
+                       .warp = origin_.warp.index,
+                       .lanes = lanes,
+                       .order = order,
+                       .barrier = address()});
+  }
 }
 
 void BarrierHandle::require_own() const {
@@ -35,6 +47,7 @@ void BarrierHandle::initialize(std::uint32_t count) const {
   }
   store({.expected = count, .pending = count});
   owner_->mbarriers.set_status(offset_, Status::live);
+  emit(events::SyncKind::mbarrier_init, lane_bit(first_lane(origin_.lanes)));
 }
 
 void BarrierHandle::invalidate() const {
@@ -57,12 +70,24 @@ Mbarrier BarrierHandle::update(const BarrierUpdate& update) const {
   if (std::abs(state.bytes) > Mbarrier::most) {
     stop(fmt::format("would have a tx-count of {}, beyond {}", state.bytes, Mbarrier::most));
   }
-  if (state.complete_phase_if_due() && !update.may_complete) {
+  const bool completes = state.complete_phase_if_due();
+  if (completes) emit(events::SyncKind::mbarrier_completion, origin_.lanes);
+  if (completes && !update.may_complete) {
     origin_.report(FaultKind::invalid_instruction,
                    name() + " has its phase completed by a .noComplete arrival");
   }
   store(state);
   return before;
+}
+
+void BarrierHandle::deliver(std::uint32_t bytes) const {
+  if (update({.bytes = -std::int64_t{bytes}}).parity == first_parity_) return;
+  origin_.report(
+      FaultKind::async_hazard,
+      fmt::format(
+          "{} completes its phase before this copy of {} bytes has landed, so "
+          "waiting for that phase does not cover the copy; does expect_tx count too few bytes?",
+          name(), bytes));
 }
 
 bool BarrierHandle::test(bool parity) const { return load().parity != parity; }

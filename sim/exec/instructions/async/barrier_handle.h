@@ -25,6 +25,11 @@ class BarrierHandle {
   BarrierHandle(const Origin& origin, AddressSpace space, std::uint64_t address);
 
   [[nodiscard]] Block& owner() const { return *owner_; }
+  // As events give it.
+  [[nodiscard]] std::uint32_t address() const { return owner_->shared_start + offset_; }
+  // Tells the observer what these lanes do with it.
+  void emit(events::SyncKind kind, LaneMask lanes,
+            events::Order order = events::Order::acquire_release) const;
   // For operations that PTX allows only on the block's own mbarriers.
   void require_own() const;
 
@@ -32,7 +37,8 @@ class BarrierHandle {
   void invalidate() const;
   // Returns the state from before.
   Mbarrier update(const BarrierUpdate& update) const;
-  void deliver(std::uint32_t bytes) const { update({.bytes = -std::int64_t{bytes}}); }
+  // Counts a copy's bytes. The handle must have been made when the copy was issued.
+  void deliver(std::uint32_t bytes) const;
   // Whether the latest phase of this parity is complete.
   [[nodiscard]] bool test(bool parity) const;
   // These lanes' test has failed: they let other warps run, and may be hanging.
@@ -47,6 +53,7 @@ class BarrierHandle {
   Origin origin_;
   Block* owner_ = nullptr;
   std::uint32_t offset_ = 0;  // in the owner's shared memory
+  bool first_parity_ = false;
 };
 
 // Calls visit(barrier, lanes) for each barrier that an operand names. The hardware takes the lanes

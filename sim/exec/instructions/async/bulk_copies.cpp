@@ -90,6 +90,7 @@ void send_to_peer(const Step& step) {
 void commit(const Step& step) {
   step.warp.bulk_read_groups.commit(step.lanes);
   step.warp.bulk_groups.commit(step.lanes);
+  step.emit({.kind = events::SyncKind::commit, .queue = events::Completion::bulk_group});
 }
 
 template <bool ReadOnly>
@@ -97,6 +98,10 @@ void wait(const Step& step) {
   AsyncEngine& engine = step.warp.block->cluster.async;
   step.warp.bulk_read_groups.wait(engine, step.lanes, step.op.immediate);
   if constexpr (!ReadOnly) step.warp.bulk_groups.wait(engine, step.lanes, step.op.immediate);
+  step.emit(
+      {.kind = events::SyncKind::group_wait,
+       .queue = ReadOnly ? events::Completion::bulk_read_group : events::Completion::bulk_group,
+       .groups = static_cast<std::uint32_t>(step.op.immediate)});
 }
 
 Handler handler_for(AddressSpace to, AddressSpace from, bool reduces) {

@@ -14,6 +14,7 @@ namespace tilecheck::exec {
 namespace {
 
 using events::AccessKind;
+using events::Completion;
 
 // A box whose runs all lie in live memory, and the host storage of each.
 struct BoundBox {
@@ -43,24 +44,45 @@ void bind_row_by_row(const Origin& origin, AccessKind kind, const RowRun& run,
   }
 }
 
-void emit_global_accesses(const BoxCopy& copy, const Box& box, AccessKind kind) {
-  const Warp& warp = copy.origin.warp;
-  if (warp.observer == nullptr) return;
-  events::AccessMode mode{
-      .kind = kind,
-      .order = kind == AccessKind::reduction ? events::Order::relaxed : events::Order::weak,
-      .l2_prefetch_bytes = box.l2_promotion_bytes,
-      .asynchronous = true};
+// One side of a copy, as an event that lacks only its addresses.
+using Side = events::BulkAccess;
+
+Side side_of(const Origin& origin, AccessKind kind, Completion completion, Combine combine = {}) {
+  return {.site = origin.site,
+          .warp = origin.warp.index,
+          .mode = {.kind = combine.reduces() ? AccessKind::reduction : kind,
+                   .order = combine.reduces() ? events::Order::relaxed : events::Order::weak,
+                   .asynchronous = true,
+                   .completion = completion,
+                   .rounds = combine.rounds,
+                   .element_bytes = static_cast<std::uint8_t>(combine.element_bytes)},
+          .lane = first_lane(origin.lanes)};
+}
+
+Side side_of(const Origin& origin, AccessKind kind, const BarrierHandle& barrier,
+             Combine combine = {}) {
+  Side side = side_of(origin, kind, Completion::mbarrier, combine);
+  side.barrier = barrier.address();
+  return side;
+}
+
+void emit_global_accesses(const BoxCopy& copy, const Box& box, Side side) {
+  events::BlockObserver* observer = copy.origin.warp.observer;
+  if (observer == nullptr) return;
+  side.mode.l2_prefetch_bytes = box.l2_promotion_bytes;
   for (const RowRun& run : box.inside) {
-    mode.l2_eviction = eviction_of_policy(copy.cache_policy, run.address);
-    warp.observer->on_bulk_access({copy.origin.site, warp.index, events::Space::global, mode,
-                                   run.address, run.bytes, run.rows,
-                                   static_cast<std::int64_t>(run.stride)});
+    side.mode.l2_eviction = eviction_of_policy(copy.cache_policy, run.address);
+    side.base = run.address;
+    side.row_bytes = run.bytes;
+    side.rows = run.rows;
+    side.row_stride = static_cast<std::int64_t>(run.stride);
+    observer->on_bulk_access(side);
   }
 }
 
 // Takes the copy's box.
-BoundBox bind_global_rows(BoxCopy& copy, AccessKind kind) {
+BoundBox bind_global_rows(BoxCopy& copy, const Side& side) {
+  const AccessKind kind = side.mode.kind;
   const DeviceMemory& memory = copy.origin.warp.block->launch.memory;
   const std::vector<RowRun> runs = std::exchange(copy.box.inside, {});
   BoundBox bound{copy.box, {}};
@@ -79,11 +101,11 @@ BoundBox bind_global_rows(BoxCopy& copy, AccessKind kind) {
       bind_row_by_row(copy.origin, kind, run, touched.bytes, bound, quiet);
     }
   }
-  emit_global_accesses(copy, bound.box, kind);
+  emit_global_accesses(copy, bound.box, side);
   return bound;
 }
 
-Target find_shared(const Origin& origin, AddressSpace space, AccessKind kind, std::uint64_t address,
+Target find_shared(const Origin& origin, AddressSpace space, Side side, std::uint64_t address,
                    std::uint32_t bytes, std::uint32_t alignment) {
   if (bytes == 0) return {};
   if (address % alignment != 0) {
@@ -93,45 +115,41 @@ Target find_shared(const Origin& origin, AddressSpace space, AccessKind kind, st
                             alignment, address % alignment),
                 Trap::misaligned_address);
   }
-  const Target target = origin.resolve(space, kind, address, bytes, alignment);
+  const Target target = origin.resolve(space, side.mode.kind, address, bytes, alignment);
   if (target.host == nullptr) return target;
   if (target.space != events::Space::shared) {
     origin.stop(FaultKind::invalid_instruction, "its address must be in shared memory",
                 Trap::illegal_address);
   }
   if (events::BlockObserver* observer = origin.warp.observer) {
-    observer->on_bulk_access({.site = origin.site,
-                              .warp = origin.warp.index,
-                              .space = events::Space::shared,
-                              .mode = {.kind = kind, .asynchronous = true},
-                              .base = target.address,
-                              .row_bytes = bytes});
+    side.space = events::Space::shared;
+    side.base = target.address;
+    side.row_bytes = bytes;
+    observer->on_bulk_access(side);
   }
   return target;
 }
 
-Target find_tile(const BoxCopy& copy, AccessKind kind, std::uint64_t address) {
-  return find_shared(copy.origin, copy.tile_space, kind, address, copy.box.tile_bytes(),
+Target find_tile(const BoxCopy& copy, const Side& side, std::uint64_t address) {
+  return find_shared(copy.origin, copy.tile_space, side, address, copy.box.tile_bytes(),
                      copy.tile_alignment);
 }
 
-BarrierHandle find_barrier_of(const Origin& origin, const Target& target, AddressSpace space,
-                              std::uint64_t address) {
-  const BarrierHandle barrier(origin, space, address);
+void require_one_block(const Origin& origin, const Target& target, const BarrierHandle& barrier) {
   if (target.host != nullptr && target.owner != &barrier.owner()) {
     origin.report(FaultKind::invalid_instruction,
                   fmt::format("it writes to the block of rank {}, but its mbarrier is in that of "
                               "rank {}; they must be in one block",
                               target.owner->rank, barrier.owner().rank));
   }
-  return barrier;
 }
 
 void submit_load(const BoxCopy& copy, const std::shared_ptr<const BoundBox>& bound,
                  std::uint64_t tile_address, std::uint64_t barrier_address) {
-  const Target tile = find_tile(copy, AccessKind::store, tile_address);
-  const BarrierHandle barrier =
-      find_barrier_of(copy.origin, tile, copy.tile_space, barrier_address);
+  const BarrierHandle barrier(copy.origin, copy.tile_space, barrier_address);
+  const Target tile =
+      find_tile(copy, side_of(copy.origin, AccessKind::store, barrier), tile_address);
+  require_one_block(copy.origin, tile, barrier);
   copy.origin.engine().submit([bound, tile, barrier] {
     if (tile.host != nullptr) load_rows(bound->box, bound->hosts, tile.host, tile.address);
     barrier.deliver(bound->box.bytes());
@@ -141,10 +159,11 @@ void submit_load(const BoxCopy& copy, const std::shared_ptr<const BoundBox>& bou
 // `source()` gives the bytes to write when the time has come, or null.
 template <class Source>
 void submit_peer_write(const PeerWrite& write, std::uint32_t alignment, Source source) {
-  const AccessKind kind = write.combine.reduces() ? AccessKind::reduction : AccessKind::store;
+  const BarrierHandle barrier(write.origin, write.space, write.barrier);
+  const Side side = side_of(write.origin, AccessKind::store, barrier, write.combine);
   const Target target =
-      find_shared(write.origin, write.space, kind, write.target, write.bytes, alignment);
-  const BarrierHandle barrier = find_barrier_of(write.origin, target, write.space, write.barrier);
+      find_shared(write.origin, write.space, side, write.target, write.bytes, alignment);
+  require_one_block(write.origin, target, barrier);
   write.origin.engine().submit([=, bytes = write.bytes, combine = write.combine] {
     if (target.host != nullptr && source() != nullptr) combine(target.host, source(), bytes);
     barrier.deliver(bytes);
@@ -154,8 +173,13 @@ void submit_peer_write(const PeerWrite& write, std::uint32_t alignment, Source s
 }  // namespace
 
 void issue_load(BoxCopy copy, std::uint64_t barrier, std::optional<std::uint16_t> multicast) {
-  const auto bound = std::make_shared<const BoundBox>(bind_global_rows(copy, AccessKind::load));
-  if (!multicast) return submit_load(copy, bound, copy.tile, barrier);
+  const auto bind = [&copy](std::uint64_t barrier_address) {
+    const BarrierHandle awaited(copy.origin, copy.tile_space, barrier_address);
+    return std::make_shared<const BoundBox>(
+        bind_global_rows(copy, side_of(copy.origin, AccessKind::load, awaited)));
+  };
+  if (!multicast) return submit_load(copy, bind(barrier), copy.tile, barrier);
+  if (*multicast == 0) return;
 
   const std::uint32_t blocks = copy.origin.cluster().size();
   if (*multicast >> blocks != 0) {
@@ -164,6 +188,10 @@ void issue_load(BoxCopy copy, std::uint64_t barrier, std::optional<std::uint16_t
                                  *multicast, blocks),
                      Trap::illegal_instruction);
   }
+  // The source is read once: as far as events go, for this block if it gets a tile.
+  const std::uint32_t own = copy.origin.warp.block->rank;
+  const std::uint32_t reader = (*multicast >> own & 1) != 0 ? own : first_lane(*multicast);
+  const auto bound = bind(reader << shared_rank_shift | (barrier & shared_offset_mask));
   for (std::uint32_t rank = 0; rank < blocks; ++rank) {
     if ((*multicast >> rank & 1) == 0) continue;
     const std::uint32_t window = rank << shared_rank_shift;
@@ -173,7 +201,8 @@ void issue_load(BoxCopy copy, std::uint64_t barrier, std::optional<std::uint16_t
 }
 
 void issue_store(BoxCopy copy) {
-  const Target tile = find_tile(copy, AccessKind::load, copy.tile);
+  const Target tile = find_tile(
+      copy, side_of(copy.origin, AccessKind::load, Completion::bulk_read_group), copy.tile);
   if (tile.host == nullptr) return;
   const auto staged = std::make_shared<std::vector<std::byte>>();
   const Origin& origin = copy.origin;
@@ -181,7 +210,8 @@ void issue_store(BoxCopy copy) {
     staged->assign(tile.host, tile.host + bytes);
   });
   const Ticket written = origin.engine().submit(
-      [staged, tile, bound = bind_global_rows(copy, AccessKind::store)] {
+      [staged, tile,
+       bound = bind_global_rows(copy, side_of(origin, AccessKind::store, Completion::bulk_group))] {
         store_rows(bound.box, bound.hosts, staged->data(), tile.address, Combine{});
       },
       read);
@@ -190,16 +220,22 @@ void issue_store(BoxCopy copy) {
 }
 
 void issue_reduction(BoxCopy copy, Combine combine) {
-  const Target tile = find_tile(copy, AccessKind::load, copy.tile);
+  const Target tile = find_tile(
+      copy, side_of(copy.origin, AccessKind::load, Completion::bulk_read_group), copy.tile);
   if (tile.host == nullptr) return;
-  const BoundBox bound = bind_global_rows(copy, AccessKind::reduction);
+  const BoundBox bound = bind_global_rows(
+      copy, side_of(copy.origin, AccessKind::store, Completion::bulk_group, combine));
   store_rows(bound.box, bound.hosts, tile.host, tile.address, combine);
 }
 
-void issue_prefetch(BoxCopy copy) { bind_global_rows(copy, AccessKind::prefetch); }
+void issue_prefetch(BoxCopy copy) {
+  bind_global_rows(copy, side_of(copy.origin, AccessKind::prefetch, Completion::immediate));
+}
 
 void issue_peer_copy(const PeerWrite& write, std::uint64_t source) {
-  const Target from = find_shared(write.origin, AddressSpace::shared, AccessKind::load, source,
+  const BarrierHandle barrier(write.origin, write.space, write.barrier);
+  const Target from = find_shared(write.origin, AddressSpace::shared,
+                                  side_of(write.origin, AccessKind::load, barrier), source,
                                   write.bytes, chunk_bytes);
   submit_peer_write(write, chunk_bytes, [host = from.host] { return host; });
 }

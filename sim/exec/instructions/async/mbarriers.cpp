@@ -2,6 +2,7 @@
 #include "sim/exec/instructions/async/barrier_handle.h"
 #include "sim/exec/instructions/async/modifiers.h"
 #include "sim/exec/instructions/families.h"
+#include "sim/exec/instructions/sync_event.h"
 #include "sim/exec/ops/handler.h"
 #include "sim/exec/ops/lanewise.h"
 
@@ -15,6 +16,7 @@ struct BarrierForm {
   bool own_only = true;
   bool drops = false;
   bool may_complete = true;
+  bool releases = true;
   std::int8_t byte_sign = 1;
 };
 
@@ -46,6 +48,10 @@ void update(const Step& step) {
       sum.arrivals += step.get<std::uint32_t>(2, lane);
       sum.bytes += form.byte_sign * std::int64_t{step.get<std::uint32_t>(3, lane)};
     });
+    if (sum.arrivals != 0) {
+      barrier.emit(events::SyncKind::mbarrier_arrival, lanes,
+                   form.releases ? events::Order::release : events::Order::relaxed);
+    }
     Mbarrier token = barrier.update(sum);
     for_each_lane(lanes, [&](unsigned lane) {
       step.set(0, lane, token.pack());
@@ -61,6 +67,7 @@ void test(const Step& step) {
   LaneMask complete = 0;
   for_each_barrier(step, 1, [&](const BarrierHandle& barrier, LaneMask lanes) {
     complete |= lanes & (barrier.test(true) ? odd : ~odd);
+    if ((lanes & complete) != 0) barrier.emit(events::SyncKind::mbarrier_wait, lanes & complete);
     if ((lanes & ~complete) != 0) barrier.keep_waiting(lanes & ~complete);
   });
   step.set_predicate(0, complete);
@@ -71,9 +78,17 @@ bool is_odd(std::uint32_t phase) { return (phase & 1) != 0; }
 std::uint32_t pending_count(std::uint64_t token) { return Mbarrier::unpack(token).pending; }
 
 BarrierForm take_form(Decoder& d) {
+  const bool releases = !d.take("relaxed");
   take_order_and_scope(d);
   take_required(d, "b64");
-  return {.space = d.take_space()};
+  return {.space = d.take_space(), .releases = releases};
+}
+
+void decode_init_fence(Decoder& d) {
+  take_order_and_scope(d);
+  emit_sync_event(d, {.kind = events::SyncKind::fence,
+                      .order = events::Order::release,
+                      .scope = events::Scope::cluster});
 }
 
 void decode_init(Decoder& d) {
@@ -146,7 +161,7 @@ constexpr InstructionRow rows[] = {
     {"mbarrier.test_wait", decode_test},
     {"mbarrier.try_wait", decode_test, "Never suspends the thread"},
     {"mbarrier.pending_count", decode_pending_count},
-    {"fence.mbarrier_init", take_order_and_scope},
+    {"fence.mbarrier_init", decode_init_fence},
 };
 
 }  // namespace

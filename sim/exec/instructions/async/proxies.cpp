@@ -6,6 +6,7 @@
 #include "sim/exec/instructions/async/modifiers.h"
 #include "sim/exec/instructions/async/origin.h"
 #include "sim/exec/instructions/families.h"
+#include "sim/exec/instructions/sync_event.h"
 #include "sim/exec/ops/handler.h"
 #include "sim/exec/spaces/tensor_map.h"
 
@@ -104,8 +105,10 @@ void decode_publish(Decoder& d) {
 }
 
 void decode_fence(Decoder& d) {
-  for (const char* proxy : {"alias", "async", "async::generic", "tensormap::generic"})
-    d.take(proxy);
+  if (d.take("async") || d.take("async::generic")) {
+    emit_sync_event(d, {.kind = events::SyncKind::proxy_fence});
+  }
+  for (const char* proxy : {"alias", "tensormap::generic"}) d.take(proxy);
   d.take_prefixed("sync_restrict::");
   d.take_space();
   take_order_and_scope(d);

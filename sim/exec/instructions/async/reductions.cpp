@@ -29,7 +29,7 @@ bool exists(AtomicOperation operation, Type type) {
 std::optional<Combine> reduction_of(AtomicOperation operation, Type type, bool flushes) {
   const AtomicFunction function = atomic_function(operation, type, type != Type::f32 || flushes);
   if (function == nullptr || !exists(operation, type)) return std::nullopt;
-  return Combine{function, ptx::bits_of(type) / 8};
+  return Combine{function, ptx::bits_of(type) / 8, result_depends_on_order(operation, type)};
 }
 
 }  // namespace

@@ -14,6 +14,7 @@ namespace tilecheck::exec {
 struct Combine {
   AtomicFunction function = nullptr;  // null to replace
   std::uint32_t element_bytes = 0;
+  bool rounds = false;
 
   [[nodiscard]] bool reduces() const { return function != nullptr; }
   void operator()(std::byte* target, const std::byte* source, std::size_t bytes) const {

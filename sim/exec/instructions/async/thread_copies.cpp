@@ -16,6 +16,8 @@ namespace {
 using events::AccessKind;
 using ptx::Type;
 
+constexpr events::Completion queue = events::Completion::copy_group;
+
 struct CopyForm {
   events::AccessMode read;
   std::uint32_t bytes = 0;
@@ -34,6 +36,12 @@ struct WarpCopy {
   Lanes<std::uint8_t> source_bytes{};  // the rest of a target is zeroed
   LaneMask lanes = 0;
   std::uint32_t bytes = 0;
+
+  [[nodiscard]] std::array<std::byte, 16> data_of(unsigned lane) const {
+    std::array<std::byte, 16> data{};
+    if (source_bytes[lane] != 0) std::memcpy(data.data(), sources[lane], source_bytes[lane]);
+    return data;
+  }
 
   void operator()() const {
     for_each_lane(lanes, [this](unsigned lane) {
@@ -72,24 +80,60 @@ void find_sources(const Step& step, WarpCopy& copy) {
       });
 }
 
+// A copy changes nothing if its target holds the same bytes, or will once an earlier copy lands.
+class CopiedData final : public events::StoredData {
+ public:
+  CopiedData(const WarpCopy& copy, const AsyncEngine& engine) : copy_(copy), engine_(engine) {}
+
+  [[nodiscard]] bool changes_memory(unsigned lane) const override {
+    const std::byte* target = copy_.targets[lane];
+    const auto bytes = copy_.data_of(lane);
+    bool is_pending = false;
+    const bool differs = engine_.any_pending<WarpCopy>([&](const WarpCopy& earlier) {
+      bool any = false;
+      for_each_lane(earlier.lanes, [&](unsigned other) {
+        if (earlier.targets[other] != target) return;
+        is_pending = true;
+        any |= earlier.bytes != copy_.bytes || earlier.data_of(other) != bytes;
+      });
+      return any;
+    });
+    return is_pending ? differs : std::memcmp(target, bytes.data(), copy_.bytes) != 0;
+  }
+  [[nodiscard]] bool is_same_in(unsigned lane, unsigned other_lane) const override {
+    return copy_.data_of(lane) == copy_.data_of(other_lane);
+  }
+
+ private:
+  const WarpCopy& copy_;
+  const AsyncEngine& engine_;
+};
+
 void issue(const Step& step) {
   WarpCopy copy;
   copy.bytes = step.details<CopyForm>().bytes;
   find_sources(step, copy);
   const AccessRequest write{step.op.site,
                             AddressSpace::shared,
-                            {.kind = AccessKind::store, .asynchronous = true},
+                            {.kind = AccessKind::store, .asynchronous = true, .completion = queue},
                             copy.bytes,
                             copy.bytes};
+  const CopiedData data(copy, step.warp.block->cluster.async);
   copy.lanes = resolve_lanes(step.warp, write, step.lanes, step.in<std::uint64_t>(target_operand),
-                             copy.targets);
+                             copy.targets, &data);
   step.warp.copy_groups.add(step.warp.block->cluster.async.submit(copy), step.lanes);
 }
 
-void commit(const Step& step) { step.warp.copy_groups.commit(step.lanes); }
+void commit(const Step& step) {
+  step.warp.copy_groups.commit(step.lanes);
+  step.emit({.kind = events::SyncKind::commit, .queue = queue});
+}
 
 void wait(const Step& step) {
   step.warp.copy_groups.wait(step.warp.block->cluster.async, step.lanes, step.op.immediate);
+  step.emit({.kind = events::SyncKind::group_wait,
+             .queue = queue,
+             .groups = static_cast<std::uint32_t>(step.op.immediate)});
 }
 
 struct ArrivalForm {
@@ -104,6 +148,7 @@ void arrive_after_copies(const Step& step) {
   for_each_barrier(step, 0, form.space, [&](const BarrierHandle& barrier, LaneMask lanes) {
     const std::int64_t arrivals = std::popcount(lanes);
     barrier.require_own();
+    barrier.emit(events::SyncKind::mbarrier_copies_arrival, lanes);
     if (!form.counted) barrier.update({.arrivals = -arrivals});
     const Origin origin(step, lanes);
     origin.engine().submit([=] {
@@ -142,9 +187,11 @@ void decode_copy(Decoder& d) {
   if (bytes != 4 && bytes != 8 && bytes != 16) Decoder::unsupported("its size must be 4, 8 or 16");
   const Value size = source_bytes(d, operands, bytes);
   d.emit(handler<issue>, {}, {target, source, size, operands.finish_with_policy()})
-      .attach(CopyForm{
-          {.cache = *cache, .l2_prefetch_bytes = prefetch.value_or(0), .asynchronous = true},
-          static_cast<std::uint32_t>(bytes)});
+      .attach(CopyForm{{.cache = *cache,
+                        .l2_prefetch_bytes = prefetch.value_or(0),
+                        .asynchronous = true,
+                        .completion = queue},
+                       static_cast<std::uint32_t>(bytes)});
 }
 
 void decode_arrive(Decoder& d) {

@@ -52,11 +52,17 @@ inline Core transposed(Core core) {
 
 void report_partial_warp(const Step& step);
 
+// The lanes of a matrix instruction act together, which orders their accesses as __syncwarp does.
+inline void note_meeting(const Step& step) { step.emit({.kind = events::SyncKind::warp}); }
+
 // Matrix instructions need all 32 lanes. Without them this reports a fault, and the op is skipped.
 inline bool has_whole_warp(const Step& step) {
-  if (step.lanes != all_lanes) [[unlikely]]
+  if (step.lanes != all_lanes) [[unlikely]] {
     report_partial_warp(step);
-  return step.lanes == all_lanes;
+    return false;
+  }
+  note_meeting(step);
+  return true;
 }
 
 struct Shape {

@@ -30,6 +30,30 @@ AccessRequest request_of(const Step& step, const Movement& movement) {
   return {step.op.site, movement.space, {.kind = movement.kind}, core_row_bytes, core_row_bytes};
 }
 
+// The rows that stmatrix is about to write.
+class StoredRows final : public events::StoredData {
+ public:
+  StoredRows(const Step& step, const Lanes<std::byte*>& rows) : step_(step), rows_(rows) {}
+
+  [[nodiscard]] bool changes_memory(unsigned lane) const override {
+    const CoreRow row = row_of(lane);
+    return std::memcmp(rows_[lane], &row, core_row_bytes) != 0;
+  }
+  [[nodiscard]] bool is_same_in(unsigned lane, unsigned other_lane) const override {
+    const std::array rows{row_of(lane), row_of(other_lane)};
+    return std::memcmp(&rows[0], &rows[1], core_row_bytes) == 0;
+  }
+
+ private:
+  [[nodiscard]] CoreRow row_of(unsigned lane) const {
+    const Core core = load_core(step_.in<std::uint32_t>(1 + lane / core_rows));
+    return (step_.details<Movement>().transposes ? transposed(core) : core)[lane % core_rows];
+  }
+
+  const Step& step_;
+  const Lanes<std::byte*>& rows_;
+};
+
 // A row that faults goes to `spare`.
 [[gnu::noinline]] void resolve_rows(const Step& step, const Movement& movement,
                                     Lanes<std::byte*>& rows, std::byte* spare) {
@@ -45,16 +69,19 @@ AccessRequest request_of(const Step& step, const Movement& movement) {
            Trap::illegal_address);
     });
   }
+  const StoredRows stored(step, rows);
   const LaneMask valid = resolve_lanes(step.warp, request_of(step, movement), movement.row_lanes(),
-                                       addresses.data(), rows);
+                                       addresses.data(), rows, &stored);
   for_each_lane(movement.row_lanes() & ~valid, [&](unsigned lane) { rows[lane] = spare; });
 }
 
-[[gnu::noinline]] void emit_rows(const Step& step, const Movement& movement) {
+[[gnu::noinline]] void emit_rows(const Step& step, const Movement& movement,
+                                 const Lanes<std::byte*>& rows) {
+  const StoredRows stored(step, rows);
   const auto addresses =
       addresses_of(step, movement.address_operand(), movement.space, step.op.immediate);
   emit_access(step.warp, request_of(step, movement), events::Space::shared, movement.row_lanes(),
-              addresses.data());
+              addresses.data(), &stored);
 }
 
 // The usual case: aligned rows, inside the block's own shared memory.
@@ -72,7 +99,7 @@ bool find_rows_quickly(const Step& step, const Movement& movement, Lanes<std::by
     rows[lane] = block.shared + std::min(offset, last);
   }
   if (faults != 0) return false;
-  if (step.warp.observer != nullptr) emit_rows(step, movement);
+  if (step.warp.observer != nullptr) emit_rows(step, movement, rows);
   return true;
 }
 
@@ -85,6 +112,7 @@ struct MoveMatrices {
     alignas(64) Lanes<std::byte*> rows;
     std::array<std::byte, core_row_bytes> spare{};
     if (!find_rows_quickly(step, movement, rows)) resolve_rows(step, movement, rows, spare.data());
+    note_meeting(step);
 
     for (unsigned matrix = 0; matrix < movement.matrices; ++matrix) {
       std::byte* const* const row = &rows[matrix * core_rows];

@@ -78,37 +78,47 @@ std::uint32_t first_offset(const Block& block) { return block.shared_start & sha
   if (offset >= round_up(end, 128)) throw Trapped{Trap::illegal_address};
 }
 
+}  // namespace
+
 // The same row of every eighth line is at a constant stride in the usual layouts, and is one event.
-void emit_reads(const Step& step, const SharedMatrix& matrix) {
-  const Layout layout(matrix.descriptor, matrix.transposed);
-  const std::uint32_t window = step.warp.block->shared_start & ~shared_offset_mask;
-  for (unsigned j = 0; j < matrix.line_words / core_row_words; ++j) {
+// Rows outside shared memory are left for read() to report.
+void SharedMatrix::emit_reads(const Step& step, unsigned first_line, unsigned line_count,
+                              unsigned warps) const {
+  const Layout layout(descriptor, transposed);
+  const Block& block = *step.warp.block;
+  const std::uint32_t window = block.shared_start & ~shared_offset_mask;
+  const std::uint32_t size = block.shared_bytes / core_row_bytes * core_row_bytes;
+  const auto flush = [&](const events::BulkAccess& run) {
+    if (run.rows != 0) step.warp.observer->on_bulk_access(run);
+  };
+  for (unsigned j = 0; j < line_words / core_row_words; ++j) {
     std::array<events::BulkAccess, core_rows> runs;
-    for (unsigned i = 0; i < matrix.lines / core_rows; ++i) {
+    runs.fill({.site = step.op.site,
+               .warp = step.warp.index,
+               .space = events::Space::shared,
+               .mode = {.asynchronous = true, .completion = events::Completion::matrix_group},
+               .row_bytes = core_row_bytes,
+               .rows = 0,
+               .warps = warps});
+    for (unsigned i = first_line / core_rows; i < (first_line + line_count) / core_rows; ++i) {
       const auto rows = layout.rows_of(i, j);
       for (unsigned row = 0; row < core_rows; ++row) {
+        if (rows[row] - first_offset(block) >= size) continue;
         events::BulkAccess& run = runs[row];
         const std::uint64_t address = window | rows[row];
         const auto distance = static_cast<std::int64_t>(address - run.base);
-        if (i != 0 && run.rows == 1) run.row_stride = distance;
-        if (i != 0 && distance == run.row_stride * run.rows) {
-          ++run.rows;
-          continue;
+        if (run.rows == 1) run.row_stride = distance;
+        if (run.rows == 0 || distance != run.row_stride * run.rows) {
+          flush(run);
+          run.base = address;
+          run.rows = 0;
         }
-        if (i != 0) step.warp.observer->on_bulk_access(run);
-        run = {.site = step.op.site,
-               .warp = step.warp.index,
-               .space = events::Space::shared,
-               .mode = {.asynchronous = true},
-               .base = address,
-               .row_bytes = core_row_bytes};
+        ++run.rows;
       }
     }
-    for (const auto& run : runs) step.warp.observer->on_bulk_access(run);
+    for (const auto& run : runs) flush(run);
   }
 }
-
-}  // namespace
 
 void SharedMatrix::check_descriptor(const Step& step) const {
   const char* rule = nullptr;
@@ -150,11 +160,7 @@ void SharedMatrix::read(const Step& step, std::uint32_t* words) const {
         std::memcpy(to + row * pitch, &core[row], core_row_bytes);
     }
   }
-  if (farthest_outside) {
-    report_outside(step, *this, *farthest_outside);
-  } else if (step.warp.observer != nullptr) {
-    emit_reads(step, *this);
-  }
+  if (farthest_outside) report_outside(step, *this, *farthest_outside);
 }
 
 }  // namespace tilecheck::exec::tensor

@@ -18,7 +18,10 @@ struct SharedMatrix {
   // Reports a descriptor that breaks PTX's rules. An H100 goes on all the same.
   void check_descriptor(const Step& step) const;
 
-  // Copies it to `words`, line after line, and tells the step's observer.
+  // Tells the step's observer that `warps` warps from the step's on read these lines.
+  void emit_reads(const Step& step, unsigned first_line, unsigned line_count, unsigned warps) const;
+
+  // Copies it to `words`, line after line.
   void read(const Step& step, std::uint32_t* words) const;
 };
 

@@ -59,6 +59,7 @@ class GroupWork {
         report_difference(steps[warp], "scale-d");
       }
     }
+    if (steps[0].warp.observer != nullptr) emit_reads();
   }
 
   void operator()() {
@@ -90,6 +91,15 @@ class GroupWork {
         differences |= lanes[lane] ^ matrix.descriptor;
       if (differences != 0) report_difference(step, fmt::format("descriptor of {}", matrix.name));
     }
+  }
+
+  // Each warp reads its own rows of A, and all of B.
+  void emit_reads() const {
+    steps_[0].emit({.kind = events::SyncKind::warpgroup});
+    for (unsigned warp = 0; warp < group_warps && !form_.a_in_registers; ++warp) {
+      a_.emit_reads(steps_[warp], warp * warp_rows, warp_rows, 1);
+    }
+    b_.emit_reads(steps_[0], 0, b_.lines, group_warps);
   }
 
   void read_a() {
@@ -172,11 +182,18 @@ const Op* issue(const Op* op, Warp& warp, std::byte* registers, LaneMask active)
   return warp.continue_at(op + 1);
 }
 
-void commit(const Step& step) { step.warp.matrix_groups.commit(step.lanes); }
+void commit(const Step& step) {
+  step.warp.matrix_groups.commit(step.lanes);
+  step.emit({.kind = events::SyncKind::commit, .queue = events::Completion::matrix_group});
+}
 
 void wait(const Step& step) {
-  step.warp.matrix_groups.wait(step.warp.block->cluster.async, step.lanes,
-                               static_cast<std::uint32_t>(step.op.immediate));
+  const auto groups = static_cast<std::uint32_t>(step.op.immediate);
+  step.warp.matrix_groups.wait(step.warp.block->cluster.async, step.lanes, groups);
+  note_meeting(step);
+  step.emit({.kind = events::SyncKind::group_wait,
+             .queue = events::Completion::matrix_group,
+             .groups = groups});
 }
 
 void require_hopper_warp(Decoder& decoder) {

@@ -117,6 +117,7 @@ class Mover {
     const AccessRequest request{
         step_.op.site, transfer_.space, {.kind = transfer_.kind}, size, size};
     const LaneMask valid = resolve_lanes(step_.warp, request, all_lanes, addresses.data(), hosts);
+    note_meeting(step_);
     for (unsigned lane = 0; lane < warp_size; ++lane, values += transfer_.run_bytes()) {
       if ((valid & lane_bit(lane)) == 0) {
         std::memset(values, 0, size);
