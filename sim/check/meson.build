@@ -13,3 +13,5 @@ sim_check = declare_dependency(
     pic: true,
   ),
 )
+
+subdir('races')

@@ -58,6 +58,8 @@ struct Executor::State {
   std::uint64_t grid_workspace = 0;
   std::unique_ptr<DeviceHeap> heap = nullptr;
   std::uint64_t time = 0;
+  std::uint64_t grid_id = 0;  // of the latest launch
+  std::uint64_t start_time = 0;
 };
 
 Executor::Executor(DeviceMemory& memory, unsigned host_threads)
@@ -71,7 +73,11 @@ LaunchResult Executor::run(Kernel& kernel, const LaunchConfig& config,
   State& state = *state_;
   const Program& program = kernel.program();
   Launch launch{.program = program, .config = config, .memory = state.memory};
-  launch.start_time = state.time;
+  // A launch that is run again starts when it did before.
+  const bool is_rerun =
+      config.grid_id != 0 && std::exchange(state.grid_id, config.grid_id) == config.grid_id;
+  if (is_rerun) state.time = state.start_time;
+  launch.start_time = state.start_time = state.time;
   launch.stack_bytes = stack_bytes_for(program, config);
 
   launch.parameter_address = state.region(state.parameters, parameter_space_bytes,

@@ -1,6 +1,7 @@
 #include "sim/exec/module.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 #include <utility>
 
@@ -32,6 +33,11 @@ Kernel::Kernel(const Module& module, std::uint32_t function)
 }
 
 Kernel::~Kernel() = default;
+
+std::uint64_t Kernel::next_serial_number() {
+  static std::atomic<std::uint64_t> count = 0;
+  return ++count;
+}
 
 const ptx::Function& Kernel::syntax() const { return module_.syntax().functions[function_]; }
 

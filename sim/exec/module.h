@@ -27,6 +27,8 @@ class Kernel {
 
   [[nodiscard]] const Module& module() const { return module_; }
   [[nodiscard]] std::uint32_t function() const { return function_; }  // in the module
+  // No other kernel of the process has had it.
+  [[nodiscard]] std::uint64_t serial_number() const { return serial_number_; }
   // Its name and directives.
   [[nodiscard]] const ptx::Function& syntax() const;
   [[nodiscard]] const std::vector<Parameter>& parameters() const { return parameters_; }
@@ -41,8 +43,11 @@ class Kernel {
   [[nodiscard]] bool announces_stretches() const { return announces_stretches_; }
 
  private:
+  static std::uint64_t next_serial_number();
+
   const Module& module_;
   std::uint32_t function_;
+  std::uint64_t serial_number_ = next_serial_number();
   std::vector<Parameter> parameters_;
   std::unique_ptr<Program> program_;
   bool announces_stretches_ = false;

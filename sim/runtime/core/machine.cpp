@@ -77,7 +77,7 @@ bool Machine::run(exec::Kernel& kernel, exec::LaunchConfig config, std::uint64_t
   if (order.overlaps_predecessor) observers.add(&trigger);
 
   reporter.begin_launch(name);
-  exec::LaunchResult result = executor_->run(kernel, config, observers.combined());
+  exec::LaunchResult result = races_.run(*executor_, kernel, config, order, observers);
   if (tracer) tracer->close(!result.trap);
   for (const events::Fault& fault : result.faults) reporter.add_fault(fault, name);
   check::Launch launch;
@@ -96,11 +96,14 @@ bool Machine::run(exec::Kernel& kernel, exec::LaunchConfig config, std::uint64_t
   return order.overlaps_predecessor && trigger.triggered_early();
 }
 
-void Machine::note_transfer(const events::WorkOrder& /*order*/,
-                            const events::Transfer& /*transfer*/) {}
+void Machine::note_transfer(const events::WorkOrder& order, const events::Transfer& transfer) {
+  races_.note_transfer(order, transfer);
+}
 
-void Machine::note_release(const events::WorkOrder& /*order*/, std::string_view /*call*/,
-                           std::uint64_t /*address*/, std::uint64_t /*bytes*/) {}
+void Machine::note_release(const events::WorkOrder& order, std::string_view call,
+                           std::uint64_t address, std::uint64_t bytes) {
+  races_.note_release(order, call, address, bytes);
+}
 
 void Machine::synchronize() {
   flush_output();

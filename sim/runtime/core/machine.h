@@ -13,6 +13,7 @@
 #include "sim/events/order.h"
 #include "sim/exec/executor.h"
 #include "sim/exec/spaces/device_memory.h"
+#include "sim/runtime/core/race_checks.h"
 #include "sim/runtime/core/timelines.h"
 #include "sim/runtime/core/tracer.h"
 
@@ -53,6 +54,7 @@ class Machine {
   const std::unique_ptr<Tracer> tracer;  // null unless profiling or recording
 
  private:
+  RaceChecks races_{settings, memory, timelines, reporter};
   std::unique_ptr<exec::Executor> executor_;  // made late: its threads would not survive a fork
   std::uint64_t launches_ = 0;
   std::string printed_;

@@ -1,5 +1,5 @@
 test(
   'check',
-  executable('check_tests', 'check_test.cpp', dependencies: [test_code, sim_check]),
+  executable('check_tests', 'check_test.cpp', 'races_test.cpp', dependencies: [test_code, sim_races]),
   protocol: 'gtest',
 )

@@ -1,0 +1,263 @@
+// How a cluster's barriers order its warps. cluster_accesses.cpp checks what they do.
+#include "sim/check/races/cluster_checker.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+namespace tilecheck::check::races {
+namespace {
+
+using events::Completion;
+using events::Order;
+using events::SyncKind;
+
+// Calls visit(track) for the queues that a commit or a wait covers.
+template <class Visit>
+void for_each_queue(Completion queue, Visit visit) {
+  if (queue == Completion::copy_group) return visit(Track::copy);
+  if (queue == Completion::matrix_group) return visit(Track::matrix);
+  visit(Track::bulk_read);
+  if (queue == Completion::bulk_group) visit(Track::bulk);
+}
+
+}  // namespace
+
+std::unique_ptr<SharedShadow> SharedShadowPool::take() {
+  const std::scoped_lock lock(mutex_);
+  if (spares_.empty()) return std::make_unique<SharedShadow>();
+  std::unique_ptr<SharedShadow> shadow = std::move(spares_.back());
+  spares_.pop_back();
+  return shadow;
+}
+
+void SharedShadowPool::give_back(std::unique_ptr<SharedShadow> shadow) {
+  if (shadow == nullptr) return;
+  const std::scoped_lock lock(mutex_);
+  spares_.push_back(std::move(shadow));
+}
+
+void ClusterChecker::start(RunningLaunch& launch, std::uint64_t cluster) {
+  launch_ = &launch;
+  first_ = format().first_of(cluster);
+  warps_.resize(format().warps());
+  for (std::uint32_t number = 0; WarpOrder& warp : warps_) warp.reset(format(), number++);
+  blocks_.resize(launch.record.shape.cluster.count());
+  for (std::uint32_t rank = 0; Block& block : blocks_) {
+    block.cluster = this;
+    block.warps = &warps_[rank * format().block_warps()];
+    block.rank = rank++;
+    block.live_warps = all_lanes >> (warp_size - format().block_warps());
+    block.cluster_phases_awaited = 0;
+    block.barriers.clear();
+    block.obligations.clear();
+  }
+  lists_reads_ = blocks_.size() == 1 && !launch.strict_proxy_fences;
+  overflowed_ = false;
+  if (!notes_.excuses.empty()) notes_.excuses = {};
+  flags_.start(launch, cluster);
+  if (!mbarriers_.empty()) mbarriers_.clear();
+  barrier_slots_ = cluster_phase_ = 0;
+  cluster_gathering_ = {};
+  cluster_completed_ = nullptr;
+  cluster_arrivals_.clear();
+}
+
+bool ClusterChecker::finish(ConflictLog& log) {
+  log.absorb(format(), notes_.log);
+  for (Block& block : blocks_) pool_.give_back(std::move(block.shared));
+  return !overflowed_;
+}
+
+void ClusterChecker::Block::on_sync(const events::Sync& sync) { cluster->synchronise(*this, sync); }
+
+void ClusterChecker::synchronise(Block& block, const events::Sync& sync) {
+  WarpOrder& warp = block.warps[sync.warp];
+  switch (sync.kind) {
+    case SyncKind::warp:
+      return warp.meet(sync.lanes);
+    case SyncKind::fence:
+      return warp.fence(sync.lanes, sync.order, sync.scope);
+    case SyncKind::proxy_fence:
+      return warp.fence_proxies(sync.lanes);
+    case SyncKind::exit:
+      block.live_warps &= ~(1U << sync.warp);
+      if (block.live_warps == 0) exit(block);
+      return;
+
+    case SyncKind::cluster_arrival:
+      return arrive_at_cluster(warp, sync);
+    case SyncKind::cluster_completion:
+      if (block.rank == 0) complete_cluster_barrier();
+      return;
+    case SyncKind::cluster_wait:
+      block.cluster_phases_awaited = cluster_phase_;
+      return warp.acquire(sync.lanes, cluster_completed_);
+
+    case SyncKind::mbarrier_init: {
+      Mbarrier& barrier = mbarriers_[sync.barrier];
+      barrier.gathering = {};
+      barrier.completed = nullptr;
+      barrier.initialised = cell_of(warp, sync.site, Completion::immediate, 0) +
+                            CellLanes::one(std::countr_zero(sync.lanes));
+      barrier.cluster_phase = cluster_phase_;
+      return;
+    }
+    case SyncKind::mbarrier_arrival: {
+      Gathering& gathering = use_mbarrier(block, warp, sync, false).gathering;
+      if (sync.order == Order::relaxed) return warp.release_published(sync.lanes, 0, gathering);
+      return warp.release(sync.lanes, gathering);
+    }
+    case SyncKind::mbarrier_copies_arrival: {
+      Gathering& gathering = use_mbarrier(block, warp, sync, false).gathering;
+      warp.release(sync.lanes, gathering);
+      return edit(gathering.sum)
+          .cluster.learn(format().actor_on(Track::copy, warp.number()),
+                         Known::of(sync.lanes, warp.queue(Track::copy).advance()));
+    }
+    case SyncKind::mbarrier_completion: {
+      Mbarrier& barrier = mbarriers_[sync.barrier];
+      if (barrier.actor != 0)
+        edit(barrier.gathering.sum).cluster.learn(barrier.actor, {.all = barrier.phase});
+      ++barrier.phase;
+      barrier.completed = barrier.gathering.sum;
+      return;
+    }
+    case SyncKind::mbarrier_wait:
+      return warp.acquire(sync.lanes, use_mbarrier(block, warp, sync, false).completed);
+
+    case SyncKind::commit:
+      return for_each_queue(sync.queue, [&](Track track) { warp.queue(track).commit(sync.lanes); });
+    case SyncKind::group_wait:
+      return for_each_queue(
+          sync.queue, [&](Track track) { warp.wait_for_group(sync.lanes, track, sync.groups); });
+    case SyncKind::dependency_wait:
+      return warp.wait_for_dependency(sync.lanes);
+    case SyncKind::heap_allocation:
+      return launch_->shadow.forget(sync.address, sync.bytes);
+    case SyncKind::warpgroup:
+    case SyncKind::dependency_trigger:
+      return;
+  }
+}
+
+void ClusterChecker::Block::on_barrier_arrival(SiteId /*site*/, std::uint32_t warp,
+                                               std::uint32_t barrier, bool waits) {
+  if (barrier >= barriers.size()) barriers.resize(barrier + 1);
+  warps[warp].release(all_lanes, barriers[barrier].gathering);
+  if (waits) barriers[barrier].waiting_warps |= 1U << warp;
+}
+
+void ClusterChecker::Block::on_barrier_completion(std::uint32_t barrier) {
+  cluster->complete_barrier(*this, barrier);
+}
+
+// Threads that have exited count as arrived.
+void ClusterChecker::release_exited_warps(const Block& block, Gathering& gathering) const {
+  for (std::uint32_t warp = 0; warp < format().block_warps(); ++warp) {
+    if ((block.live_warps >> warp & 1) == 0) block.warps[warp].release(all_lanes, gathering);
+  }
+}
+
+void ClusterChecker::complete_barrier(Block& block, std::uint32_t index) {
+  Barrier barrier = std::exchange(block.barriers[index], {});
+  release_exited_warps(block, barrier.gathering);
+  for (std::uint32_t waiting = barrier.waiting_warps; waiting != 0; waiting &= waiting - 1) {
+    block.warps[std::countr_zero(waiting)].adopt(barrier.gathering.sum);
+  }
+  if (lists_reads_ && block.shared != nullptr && barrier.waiting_warps == block.live_warps) {
+    block.shared->pass_barrier(barrier.gathering.sum->cluster);
+  }
+}
+
+void ClusterChecker::arrive_at_cluster(WarpOrder& warp, const events::Sync& sync) {
+  cluster_arrivals_.resize(warps_.size());
+  cluster_arrivals_[warp.number()] |= sync.lanes;
+  if (sync.order != Order::relaxed) return warp.release(sync.lanes, cluster_gathering_);
+  warp.release_published(sync.lanes, level_of(events::Scope::cluster), cluster_gathering_);
+}
+
+void ClusterChecker::complete_cluster_barrier() {
+  for (const Block& block : blocks_) release_exited_warps(block, cluster_gathering_);
+  cluster_completed_ = std::exchange(cluster_gathering_, {}).sum;
+  cluster_arrivals_.clear();
+  ++cluster_phase_;
+}
+
+ClusterChecker::Mbarrier& ClusterChecker::use_mbarrier(Block& block, WarpOrder& warp,
+                                                       const events::Sync& sync, bool by_copy) {
+  Mbarrier& barrier = mbarriers_[sync.barrier];
+  const auto accessor = [&] {
+    const unsigned lane = std::countr_zero(sync.lanes);
+    return Accessor{
+        .cell = cell_of(warp, sync.site, Completion::immediate, 0) + CellLanes::one(lane),
+        .role = Role::strong_write,
+        .space = events::Space::shared,
+        .warp = warp.number(),
+        .lanes = sync.lanes};
+  };
+  Block& owner = owner_of(sync.barrier);
+  if (&owner != &block && !by_copy) note_visit(owner, Cause::peer_exit, accessor(), sync.barrier);
+
+  const Precedence precedence(*launch_, first_, warp, warp.view_of(std::countr_zero(sync.lanes)),
+                              events::Space::shared);
+  const Cell init = barrier.initialised;
+  // Even a relaxed barrier of the cluster will do for an initialisation.
+  const bool is_ordered = precedence.is_over(init, 0, sync.lanes) ||
+                          barrier.cluster_phase < block.cluster_phases_awaited;
+  const bool lacks_fence = by_copy && launch_->strict_proxy_fences &&
+                           !precedence.is_fenced(init, all_lanes) && !precedence.is_published(init);
+  if (is_ordered && !lacks_fence) return barrier;
+  notes_.log.add(format(), {.cause = is_ordered ? Cause::proxy_fence : Cause::barrier_init,
+                            .distance = precedence.distance_to(init),
+                            .space = events::Space::shared,
+                            .address = sync.barrier,
+                            .cell = accessor().cell,
+                            .warp = warp.number(),
+                            .lanes = sync.lanes,
+                            .earlier = init,
+                            .earlier_launch = &launch_->record});
+  return barrier;
+}
+
+void ClusterChecker::note_visit(Block& owner, Cause cause, const Accessor& accessor,
+                                std::uint64_t address) {
+  const bool has_arrived =
+      !cluster_arrivals_.empty() && (cluster_arrivals_[accessor.warp] & accessor.lanes) != 0;
+  const Obligation obligation{
+      .conflict = {.cause = cause,
+                   .space = events::Space::shared,
+                   .address = address,
+                   .cell = accessor.cell,
+                   .role = accessor.role,
+                   .warp = accessor.warp,
+                   .lanes = accessor.lanes},
+      .cluster_phase = accessor.mode.asynchronous ? ~0U : cluster_phase_ + (has_arrived ? 1 : 0)};
+  const Actor actor = format().actor(accessor.cell);
+  const auto earlier = std::ranges::find(owner.obligations, actor, [&](const Obligation& other) {
+    return format().actor(other.conflict.cell);
+  });
+  if (earlier == owner.obligations.end()) {
+    owner.obligations.push_back(obligation);
+  } else {
+    *earlier = obligation;
+  }
+  if (owner.live_warps == 0) exit(owner);
+}
+
+void ClusterChecker::exit(Block& block) {
+  if (blocks_.size() == 1) pool_.give_back(std::move(block.shared));
+  if (block.obligations.empty()) return;
+  Gathering gathering;
+  release_exited_warps(block, gathering);
+  for (const auto& [conflict, cluster_phase] : block.obligations) {
+    const Known known = gathering.sum->cluster[format().actor(conflict.cell)];
+    if (!known.covers(format().time(conflict.cell), conflict.lanes) &&
+        cluster_phase >= block.cluster_phases_awaited) {
+      notes_.log.add(format(), conflict);
+    }
+  }
+  block.obligations.clear();
+}
+
+}  // namespace tilecheck::check::races
