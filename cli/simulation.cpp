@@ -65,6 +65,11 @@ void add_request_options(Options& options, Request& request, const char* json_he
                      "Fixes the order of blocks and warps, and when asynchronous work completes "
                      "(default: 0, in order)",
                      settings.seed);
+  options.add_number(
+      "step-limit",
+      fmt::format("Stop a block after N warp instructions; 0 for never (default: {})",
+                  settings.step_limit),
+      settings.step_limit);
   options.add_number("jobs,j", "Host threads for each process (default: all cores)", settings.jobs,
                      1, max_jobs);
   options.add("device", "NAME|FILE",

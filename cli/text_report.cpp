@@ -55,6 +55,8 @@ std::string repeating_command(const Request& request) {
   };
   add(settings.checks != defaults.checks, "--check", check::format_checks(settings.checks));
   add(settings.device != defaults.device, "--device", settings.device);
+  add(settings.step_limit != defaults.step_limit, "--step-limit",
+      std::to_string(settings.step_limit));
   add(settings.sm_count != defaults.sm_count, "--sm-count", std::to_string(settings.sm_count));
   words.emplace_back("--");
   words.insert(words.end(), request.command.begin(), request.command.end());

@@ -14,6 +14,7 @@ namespace {
 
 constexpr const char* checks_variable = "TILECHECK_CHECK";
 constexpr const char* seed_variable = "TILECHECK_SEED";
+constexpr const char* step_limit_variable = "TILECHECK_STEP_LIMIT";
 constexpr const char* jobs_variable = "TILECHECK_JOBS";
 constexpr const char* device_variable = "TILECHECK_DEVICE";
 constexpr const char* sm_count_variable = "TILECHECK_SM_COUNT";
@@ -73,6 +74,7 @@ unsigned Settings::host_threads() const {
 std::map<std::string, std::string> to_environment(const Settings& settings) {
   return {{checks_variable, format_checks(settings.checks)},
           {seed_variable, std::to_string(settings.seed)},
+          {step_limit_variable, std::to_string(settings.step_limit)},
           {jobs_variable, std::to_string(settings.jobs)},
           {device_variable, settings.device},
           {sm_count_variable, std::to_string(settings.sm_count)},
@@ -86,6 +88,7 @@ Settings settings_from_environment() {
   read_text(checks_variable, checks);
   settings.checks = parse_checks(checks);
   read_number(seed_variable, settings.seed);
+  read_number(step_limit_variable, settings.step_limit);
   read_number(jobs_variable, settings.jobs);
   read_text(device_variable, settings.device);
   read_number(sm_count_variable, settings.sm_count);

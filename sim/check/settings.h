@@ -18,7 +18,8 @@ std::string format_checks(const std::set<Kind>& checks, std::string_view separat
 struct Settings {
   std::set<Kind> checks = parse_checks("all");
   std::uint64_t seed = 0;
-  std::uint32_t jobs = 0;       // 0: see host_threads()
+  std::uint64_t step_limit = 1'000'000'000;  // 0 for none
+  std::uint32_t jobs = 0;                    // 0: see host_threads()
   std::string device = "h100";  // with sm_count, the arguments of devices::load_profile
   std::uint32_t sm_count = 0;
   std::string trace_folder;  // has the socket for a trace; empty unless profiling or recording

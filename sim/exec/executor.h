@@ -27,7 +27,8 @@ struct LaunchConfig {
   std::uint64_t grid_id = 0;
   bool one_host_thread = false;
   bool tracks_undefined = false;
-  std::uint64_t step_limit = 0;        // warp instructions for one cluster; 0 for none
+  bool other_streams_may_overlap = false;
+  std::uint64_t step_limit = 0;        // for one cluster; 0 for none
   std::uint32_t stack_bytes = 1024;    // for recursion and alloca, beyond the static frames
   std::uint64_t heap_bytes = 8 << 20;  // for malloc in kernels
 };

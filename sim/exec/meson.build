@@ -25,10 +25,10 @@ exec_sources = files(
   'passes/simplify.cpp',
   'passes/simplify_approximations.cpp',
   'schedule/async_engine.cpp',
+  'schedule/barrier_agreement.cpp',
   'schedule/block.cpp',
   'schedule/cluster.cpp',
   'schedule/collective.cpp',
-  'schedule/deadlock.cpp',
   'schedule/grid.cpp',
   'schedule/inputs.cpp',
   'schedule/launch.cpp',
@@ -86,6 +86,19 @@ estimate = static_library(
   pic: true,
 )
 
+# It runs only when a launch goes on for long with no block ending.
+hangs = static_library(
+  'hangs',
+  'hangs/access_spy.cpp',
+  'hangs/hang_report.cpp',
+  'hangs/hang_watch.cpp',
+  'hangs/loop_slice.cpp',
+  'hangs/spin_probe.cpp',
+  dependencies: [plain_code, exec_dependencies],
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+)
+
 subdir('instructions/async')
 subdir('instructions/tensor')
 
@@ -100,6 +113,7 @@ sim_exec = declare_dependency(
       pic: true,
     ),
     estimate,
+    hangs,
   ],
   dependencies: exec_dependencies,
 )

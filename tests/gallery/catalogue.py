@@ -1,12 +1,12 @@
 """Reads what is expected of each case from the comments in cases/.
 
-    // == NAME: KIND          begins a case; KIND is a finding's, or `quiet`
-    // A sentence.            what goes wrong
-    // Says: WORDS            a finding's message has these
-    // Options: WORDS         for `tilecheck run`
-    // Hangs a GPU.           never run the faulty kernel on one
-    code  // <-               the findings must name this line
-    code  // <- perhaps       they may name it; they name no unmarked line of the case
+// == NAME: KIND          begins a case; KIND is a finding's, or `quiet`
+// A sentence.            what goes wrong
+// Says: WORDS            a finding's message has these
+// Options: WORDS         for `tilecheck run`
+// Hangs a GPU.           never run the faulty kernel on one
+code  // <-               the findings must name this line
+code  // <- perhaps       they may name it; they name no unmarked line of the case
 """
 
 import re

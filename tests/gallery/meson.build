@@ -5,7 +5,7 @@ gallery = executable(
   dependencies: tilecheck_control,
 )
 
-foreach kind : ['quiet', 'invalid-launch', 'misaligned']
+foreach kind : ['quiet', 'invalid-launch', 'misaligned', 'deadlock']
   test(
     'gallery ' + kind,
     find_program('check.py'),

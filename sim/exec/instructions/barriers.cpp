@@ -28,6 +28,7 @@ void check_request(const Step& step, uint32_t barrier, uint32_t threads) {
                      barrier, earlier.barrier),
          Trap::hang);
   }
+  if (earlier.lanes != 0) check_lanes_agree(step.warp, step.op.site, step.lanes);
 }
 
 // The operands are the barrier, the thread count, and the predicate that a reduction counts.

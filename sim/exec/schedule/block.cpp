@@ -58,6 +58,7 @@ void Block::start(const events::BlockId& block_id, events::BlockObserver* observ
   if (shared_bytes != 0) std::memset(shared, 0, shared_bytes);
   if (launch.program.uses_group_scratch) std::memset(storage_.data(), 0, first_shared_offset);
   if (barriers_used_) barriers_ = {};
+  agreement_.restart();
   barriers_used_ = false;
   mbarriers.clear();
   live_warps_ = all_lanes >> (warp_size - warps_.size());
@@ -94,7 +95,11 @@ void Block::arrive(Warp& warp) {
   const BarrierRequest request = std::exchange(warp.barrier_request, {});
   Barrier& barrier = barriers_[request.barrier];
   barriers_used_ = true;
-  ++barrier.arrivals;
+  if (barrier.arrivals++ == 0) {
+    barrier.first_warp = warp.index;
+    barrier.first = request;
+  }
+  agreement_.check(warp, request, barrier.first_warp, barrier.first);
   barrier.arrived_warps |= 1U << warp.index;
   barrier.expected_threads = request.threads;
   barrier.threads += std::popcount(request.lanes);
@@ -144,14 +149,20 @@ void Block::release_if_complete(std::uint32_t index) {
 }
 
 std::string Block::describe_barrier_of(const Warp& warp) const {
-  for (std::uint32_t index = 0; index < barrier_count; ++index) {
-    const Barrier& barrier = barriers_[index];
-    if ((barrier.waiting_warps >> warp.index & 1) != 0) {
-      return fmt::format("barrier {}, where {} of {} threads have arrived", index,
-                         barrier.arrivals * warp_size, expected_warps(barrier) * warp_size);
-    }
+  std::uint32_t index = warp.barrier_request.barrier;
+  for (std::uint32_t other = 0; other < barrier_count; ++other) {
+    if ((barriers_[other].waiting_warps >> warp.index & 1) != 0) index = other;
   }
-  return "a barrier that its other lanes do not reach";
+  Barrier barrier = barriers_[index];
+  std::uint32_t arrived = barrier.arrivals * warp_size;
+  for (const Warp& other : warps_) {
+    const BarrierRequest& request = other.barrier_request;
+    if (request.lanes == 0 || request.barrier != index) continue;
+    arrived += std::popcount(request.lanes);
+    barrier.expected_threads = request.threads;
+  }
+  return fmt::format("barrier {}, where {} of {} threads have arrived", index, arrived,
+                     expected_warps(barrier) * warp_size);
 }
 
 }  // namespace tilecheck::exec

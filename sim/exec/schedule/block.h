@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "sim/events/observer.h"
+#include "sim/exec/schedule/barrier_agreement.h"
 #include "sim/exec/schedule/mbarrier.h"
 #include "sim/exec/schedule/warp.h"
 #include "sim/exec/spaces/address_space.h"
@@ -60,6 +61,8 @@ class Block {
     std::uint32_t waiting_warps = 0;     // a mask
     std::uint32_t threads = 0;
     std::uint32_t true_predicates = 0;
+    std::uint32_t first_warp = 0;
+    BarrierRequest first;
   };
 
   [[nodiscard]] std::uint32_t expected_warps(const Barrier& barrier) const;
@@ -71,6 +74,7 @@ class Block {
   std::uint32_t live_warps_ = 0;  // a mask
   bool barriers_used_ = false;
   std::array<Barrier, barrier_count> barriers_{};
+  BarrierAgreement agreement_;
 };
 
 }  // namespace tilecheck::exec

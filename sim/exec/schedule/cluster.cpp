@@ -1,8 +1,11 @@
 #include "sim/exec/schedule/cluster.h"
 
+#include <fmt/core.h>
+
+#include <algorithm>
 #include <bit>
 
-#include "sim/exec/schedule/deadlock.h"
+#include "sim/exec/hangs/hang_report.h"
 #include "sim/exec/schedule/launch.h"
 
 namespace tilecheck::exec {
@@ -15,6 +18,9 @@ constexpr std::int32_t longest_turn = 4096;
 constexpr std::int32_t shortest_turn = 32;
 // Enough for a short critical section, so that a lock passes through many warps in one round.
 constexpr std::int32_t commit_turn = 200;
+// A round ends after so many short turns that only polled, so that a hang is soon looked for.
+constexpr std::uint32_t most_idle_turns = 256;
+constexpr std::int32_t longest_idle_turn = 256;
 
 }  // namespace
 
@@ -45,10 +51,9 @@ void Cluster::start(std::uint64_t ordinal, std::span<events::BlockObserver* cons
     list_warps();
     random_.shuffle(std::span(warps_));
   }
-  instructions_ = clock_reads_ = 0;
+  instructions_ = polls_ = clock_reads_ = 0;
   live_lanes_ = size() * static_cast<std::uint32_t>(launch_.shape().block.count());
   arrived_lanes_ = 0;
-  futile_waits.clear();
   must_commit_ = false;
 }
 
@@ -66,11 +71,14 @@ void Cluster::catching_traps(Work work) {
 
 void Cluster::run_round() {
   catching_traps([this] {
-    const std::uint64_t end = instructions_ + round_length;
+    const std::uint64_t limit = launch_.config.step_limit;
+    const std::uint64_t end =
+        instructions_ + (limit != 0 ? std::min(limit, round_length) : round_length);
+    idle_turns_ = 0;
     while (live_lanes_ != 0 && !must_commit_ && instructions_ < end) {
-      if (give_each_warp_a_turn()) continue;
       // Asynchronous work releases only warps that poll, and those still take turns.
-      report_deadlock(*this);
+      if (!give_each_warp_a_turn()) return report_hang(*this);
+      if (idle_turns_ >= most_idle_turns) return count_polls(idle_turns_);
     }
   });
 }
@@ -90,9 +98,12 @@ void Cluster::take_turn(Warp& warp, std::int32_t instructions) {
   const std::int32_t ran = warp.take_turn(instructions);
   instructions_ += static_cast<std::uint64_t>(ran);
   must_commit_ |= warp.state() == Warp::State::awaiting_commit;
-  if (futile_waits.hangs_after_turn(number_of(warp), ran, async.idle() && !must_commit_)) {
-    report_deadlock(*this);
-  }
+  idle_turns_ = warp.polled() && ran <= longest_idle_turn && async.idle() ? idle_turns_ + 1 : 0;
+}
+
+void Cluster::count_polls(std::uint32_t polls) {
+  polls_ += polls;
+  output_->polls += polls;
 }
 
 void Cluster::commit() {
@@ -103,7 +114,17 @@ void Cluster::commit() {
       warp->committing = true;
       take_turn(*warp, commit_turn);
       warp->committing = false;
+      count_polls(1);
     }
+  });
+}
+
+void Cluster::step(Warp& warp) {
+  catching_traps([&] {
+    warp.committing = true;
+    take_turn(warp, 0);
+    warp.committing = false;
+    async.tick();
   });
 }
 
@@ -124,6 +145,11 @@ void Cluster::on_exit(Warp& warp, LaneMask lanes) {
   arrived_lanes_ -= std::popcount(lanes & warp.cluster_arrived);
   warp.cluster_arrived &= ~lanes;
   release_barrier_if_complete();
+}
+
+std::string Cluster::describe_barrier() const {
+  return fmt::format("the cluster's barrier, where {} of {} threads have arrived", arrived_lanes_,
+                     live_lanes_);
 }
 
 void Cluster::release_barrier_if_complete() {

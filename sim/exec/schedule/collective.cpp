@@ -1,6 +1,10 @@
 #include "sim/exec/schedule/collective.h"
 
+#include <fmt/core.h>
+
 #include <cstring>
+
+#include "sim/exec/ops/faults.h"
 
 namespace tilecheck::exec {
 namespace {
@@ -9,22 +13,32 @@ bool waits_at(const LaneGroup& group, Handler instruction) {
   return group.wait == Wait::collective && group.pc->run == instruction;
 }
 
+// Of these lanes, those whose mask is the same as far as live lanes go.
+LaneMask lanes_naming(const LaneMask* masks, LaneMask mask, LaneMask lanes, LaneMask alive) {
+  LaneMask same = 0;
+  for (unsigned lane = 0; lane < warp_size; ++lane) {
+    same |= ((masks[lane] ^ mask) & alive) == 0 ? lane_bits[lane] : 0;
+  }
+  return same & lanes;
+}
+
+// A lane that waits with another mask is at another meeting.
 LaneMask lanes_with_all_members(Warp& warp, Handler instruction) {
   Lanes<LaneMask> members{};
-  LaneMask complete = 0;
+  LaneMask waiting = 0;
   for (const LaneGroup& group : warp.waiting_groups()) {
     if (!waits_at(group, instruction)) continue;
     const Step step{*group.pc, warp, warp.registers, group.lanes};
     blend(members.data(), step.in<LaneMask>(group.pc->info->slots.size() - 1), group.lanes);
-    complete |= group.lanes;
+    waiting |= group.lanes;
   }
-  for (LaneMask before = 0; before != complete;) {
-    before = complete;
-    for_each_lane(before, [&](unsigned lane) {
-      if ((members[lane] & warp.alive() & ~complete) != 0) complete &= ~lane_bit(lane);
-    });
+  for (LaneMask left = waiting; left != 0;) {
+    const LaneMask mask = members[first_lane(left)];
+    const LaneMask team = lanes_naming(members.data(), mask, left, warp.alive());
+    if ((mask & warp.alive() & ~team) == 0) return team;
+    left &= ~team;
   }
-  return complete;
+  return 0;
 }
 
 void copy_lanes(Storage storage, std::byte* to, const std::byte* from, LaneMask lanes) {
@@ -75,6 +89,27 @@ void run_together(Warp& warp, const Op& model, LaneMask lanes) {
 }
 
 }  // namespace
+
+bool masks_are_satisfied(const Step& step, const LaneMask* masks) {
+  const auto report = [&](LaneMask lanes, std::string message) {
+    report_fault(step.warp, step.op.site, lanes, FaultKind::divergence, std::move(message));
+  };
+  LaneMask needed = 0;
+  for (LaneMask left = step.lanes; left != 0;) {
+    const LaneMask mask = masks[first_lane(left)];
+    const LaneMask team = lanes_naming(masks, mask, left, step.warp.alive());
+    if ((team & ~mask) != 0) {
+      report(team & ~mask, fmt::format("these lanes are not in their own mask, {:#010x}", mask));
+    } else if (const LaneMask others = mask & step.lanes & ~team; others != 0) {
+      report(team, fmt::format("these lanes give the mask {:#010x}, and lane {}, which it names, "
+                               "gives {:#010x}",
+                               mask, first_lane(others), masks[first_lane(others)]));
+    }
+    needed |= mask;
+    left &= ~team;
+  }
+  return (needed & step.warp.alive() & ~step.lanes) == 0;
+}
 
 LaneMask run_a_complete_collective(Warp& warp) {
   for (const LaneGroup& group : warp.waiting_groups()) {

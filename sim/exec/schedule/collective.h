@@ -6,14 +6,15 @@
 
 namespace tilecheck::exec {
 
-// Whether every live member of every lane is here.
+bool masks_are_satisfied(const Step& step, const LaneMask* masks);
+
+// Whether every live member of every lane is here. Reports masks that contradict each other.
 inline bool members_are_present(const Step& step, unsigned members_operand) {
-  if (step.whole()) [[likely]]
+  const auto* masks = step.in<LaneMask>(members_operand);
+  const bool is_constant = step.slot(members_operand) < 0;
+  if (step.whole() && is_constant && masks[0] == all_lanes) [[likely]]
     return true;
-  const auto* members = step.in<LaneMask>(members_operand);
-  LaneMask needed = 0;
-  for_each_lane(step.lanes, [&](unsigned lane) { needed |= members[lane]; });
-  return (needed & step.warp.alive() & ~step.lanes) == 0;
+  return masks_are_satisfied(step, masks);
 }
 
 // Of the lanes that wait at collectives, finds some whose members are all waiting too, runs their

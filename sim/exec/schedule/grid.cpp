@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "sim/exec/decode/program.h"
+#include "sim/exec/hangs/hang_watch.h"
 #include "sim/exec/schedule/cluster.h"
 
 namespace tilecheck::exec {
@@ -34,7 +35,8 @@ class Grid {
         cluster_count_(launch.cluster_grid().count()),
         places_(capacity()),
         spares_(workers.size()),
-        random_(launch.config.seed) {
+        random_(launch.config.seed),
+        watch_(launch) {
     for (Place& place : places_) {
       admit_next_cluster(place);
       occupied_.push_back(&place);
@@ -53,7 +55,8 @@ class Grid {
       } else {
         workers_.for_ranges(occupied_.size(), run_places);
       }
-      std::erase_if(occupied_, [this](Place* place) { return !close_round(*place); });
+      close_round();
+      if (!result_.trap && watch_.is_due()) look_for_a_hang();
     }
     for (Place* place : occupied_) end_blocks(*place);
     result_.faults = faults_.faults(launch_.program.sites);
@@ -101,6 +104,21 @@ class Grid {
     place.cluster = nullptr;
   }
 
+  void close_round() {
+    const std::uint64_t ended_before = next_cluster_ - occupied_.size();
+    std::erase_if(occupied_, [this](Place* place) { return !close_round(*place); });
+    if (next_cluster_ - occupied_.size() != ended_before) watch_.restart();
+  }
+
+  // No cluster ended in the last round, so each place holds one that has started.
+  void look_for_a_hang() {
+    std::vector<Cluster*> resident;
+    resident.reserve(occupied_.size());
+    for (const Place* place : occupied_) resident.push_back(place->cluster.get());
+    watch_.examine(std::move(resident), cluster_count_ - next_cluster_);
+    close_round();
+  }
+
   // Returns whether the place is still occupied.
   bool close_round(Place& place) {
     if (place.cluster != nullptr && !result_.trap) {
@@ -116,6 +134,7 @@ class Grid {
   }
 
   void collect(ClusterOutput& output) {
+    watch_.count(output.warp_instructions, std::exchange(output.polls, 0));
     result_.warp_instructions += std::exchange(output.warp_instructions, 0);
     if (!result_.trap) result_.trap = output.trap;
     if (!output.faults.empty()) faults_.absorb(output.faults);
@@ -139,6 +158,7 @@ class Grid {
   std::vector<Place*> occupied_;
   std::vector<Spares> spares_;
   ScheduleRandom random_;
+  HangWatch watch_;
   FaultLog faults_;
   LaunchResult result_;
 };

@@ -62,11 +62,17 @@ class alignas(64) Warp {
   enum class State : std::uint8_t { ready, blocked, awaiting_commit, finished };
 
   void start(const Op* entry, LaneMask lanes);
-  // Runs about `instructions` instructions, and returns how many it ran.
+  // Runs about `instructions` instructions, and returns how many it ran. With 0 it runs to the next
+  // branch or wait.
   std::int32_t take_turn(std::int32_t instructions);
 
   [[nodiscard]] State state() const { return state_; }
   [[nodiscard]] LaneMask alive() const { return alive_; }
+  // These two, while it is ready.
+  [[nodiscard]] const Op* pc() const { return pc_; }
+  [[nodiscard]] LaneMask active() const { return active_; }
+  // Whether its last turn was cut short by a poll.
+  [[nodiscard]] bool polled() const { return penalties_ != 0; }
   [[nodiscard]] bool diverged() const { return group_count_ != 0; }
   [[nodiscard]] std::span<const LaneGroup> waiting_groups() const {
     return {groups_.data(), group_count_};
@@ -94,6 +100,8 @@ class alignas(64) Warp {
   const Op* wait_for_members(const Op* op, LaneMask lanes);
   // Lets the lanes that wait for this go on.
   void release(Wait wait);
+  // Between turns: the active lanes stand back until no others can run.
+  void give_way_to_other_lanes();
 
   // Set once, by the block.
   const std::byte* constants = nullptr;  // their end
@@ -113,7 +121,6 @@ class alignas(64) Warp {
   [[nodiscard]] std::span<LaneGroup> groups() { return {groups_.data(), group_count_}; }
   void add_group(const LaneGroup& added);
   void drop_empty_groups();
-  void give_way_to_other_lanes();
 
   State state_ = State::finished;
   bool polled_ = false;

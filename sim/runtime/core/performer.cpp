@@ -24,6 +24,8 @@ class Performer {
     config.parameters = launch.parameters;
     config.explicit_cluster = launch.explicit_cluster;
     config.cooperative = launch.cooperative;
+    config.step_limit = machine_.settings.step_limit;
+    config.other_streams_may_overlap = device_.streams.any_may_overlap(stream_);
     config.stack_bytes = device_.options.limits[CU_LIMIT_STACK_SIZE];
     config.heap_bytes = device_.options.limits[CU_LIMIT_MALLOC_HEAP_SIZE];
 

@@ -90,6 +90,14 @@ Stream& Streams::operator[](CUstream stream) {
   return streams_[own];
 }
 
+bool Streams::any_may_overlap(std::uint64_t id) const {
+  return std::ranges::any_of(streams_, [&](const auto& entry) {
+    const Stream& other = *entry.second;
+    const bool joins_legacy = (other.flags & CU_STREAM_NON_BLOCKING) == 0;
+    return other.id != id && !(id == legacy_.id && joins_legacy);
+  });
+}
+
 bool Streams::exists(CUstream stream) const {
   return stream == nullptr || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD ||
          streams_.contains(stream);

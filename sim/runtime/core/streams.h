@@ -74,6 +74,8 @@ class Streams {
   // The null, legacy and per-thread handles too.
   Stream& operator[](CUstream stream);
   [[nodiscard]] bool exists(CUstream stream) const;
+  // Whether work on some other stream could run beside that of the stream with this id.
+  [[nodiscard]] bool any_may_overlap(std::uint64_t id) const;
   bool is_legacy(CUstream stream) { return &(*this)[stream] == &legacy_; }
   // The same, for a call that orders work: the legacy stream would join every blocking stream, and
   // so may not be used while one of those is captured.

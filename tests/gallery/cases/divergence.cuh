@@ -26,6 +26,30 @@ PAIR(barrier_under_a_bounds_check) {
   return out.holds([](int i) { return i < 64 ? 4 : 0; });
 }
 
+// == barrier_in_both_branches: divergence
+// Each half of a block calls a `__syncthreads` of its own.
+template <bool Mended>
+__global__ void swap_halves(const int* in, int* out) {
+  __shared__ int low[32];
+  __shared__ int high[32];
+  if (threadIdx.x < 32) {
+    low[threadIdx.x] = in[threadIdx.x];
+    if (!Mended) __syncthreads();  // <-
+    if (!Mended) out[threadIdx.x] = high[threadIdx.x];
+  } else {
+    high[threadIdx.x - 32] = in[threadIdx.x];
+    if (!Mended) __syncthreads();  // <-
+    if (!Mended) atomicExch(&out[threadIdx.x], low[threadIdx.x - 32]);
+  }
+  if (Mended) __syncthreads();
+  if (Mended) out[threadIdx.x] = (threadIdx.x < 32 ? high : low)[threadIdx.x % 32];
+}
+PAIR(barrier_in_both_branches) {
+  const Array<int> in(64, own_index), out(64);
+  swap_halves<Mended><<<1, 64>>>(in, out);
+  return out.holds([](int i) { return i ^ 32; });
+}
+
 // == barrier_in_an_uneven_loop: divergence
 // Some lanes of a warp go round a loop with a barrier once more than the others.
 // Hangs a GPU.

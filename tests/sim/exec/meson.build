@@ -3,6 +3,7 @@ exec_tests = files(
   'events_test.cpp',
   'faults_test.cpp',
   'fuse_multiply_add_test.cpp',
+  'hangs_test.cpp',
   'scheduling_test.cpp',
   'tensor_test.cpp',
 )

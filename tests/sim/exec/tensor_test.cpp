@@ -62,7 +62,8 @@ class Matrices : public ::testing::Test {
                     std::optional<Trap> trap = std::nullopt) {
     SCOPED_TRACE(body);
     const LaunchResult result = run(body);
-    ASSERT_EQ(result.faults.size(), 1);
+    // A hang also names the barrier where the other warps wait.
+    ASSERT_EQ(result.faults.size(), trap == Trap::hang ? 2 : 1);
     EXPECT_EQ(result.faults[0].kind, kind);
     EXPECT_THAT(result.faults[0].message, HasSubstr(message));
     EXPECT_EQ(result.trap, trap);

@@ -94,8 +94,7 @@ bool BarrierHandle::test(bool parity) const { return load().parity != parity; }
 
 void BarrierHandle::keep_waiting(LaneMask lanes) const {
   origin_.warp.yield();
-  origin_.cluster().futile_waits.note(Cluster::number_of(origin_.warp),
-                                      {origin_.site, lanes, offset_});
+  origin_.cluster().failed_wait = {origin_.site, lanes, offset_};
 }
 
 Mbarrier BarrierHandle::load() const {
