@@ -92,6 +92,21 @@ void read_memory(TableReader& reader, Profile& device) {
   reader.read("nsight.dirty_bytes", device.nsight.dirty_bytes, 0, 64 * mib);
 }
 
+void read_pacing(TableReader& reader, Pacing& pacing) {
+  constexpr std::uint32_t longest = 10'000;
+  reader.read("pacing.l1_cycles", pacing.l1_cycles, 0, longest);
+  reader.read("pacing.crossbar_cycles", pacing.crossbar_cycles, 0, longest);
+  reader.read("pacing.l2_cycles", pacing.l2_cycles, 1, longest);
+  reader.read("pacing.fabric_cycles", pacing.fabric_cycles, 0, longest);
+  reader.read("pacing.dram_cycles", pacing.dram_cycles, 0, longest);
+  reader.read("pacing.jitter_cycles", pacing.jitter_cycles, 0, longest);
+  reader.read("pacing.sm_bytes_per_cycle", pacing.sm_bytes_per_cycle, 1, mib);
+  reader.read("pacing.l2_bytes_per_cycle", pacing.l2_bytes_per_cycle, 1, mib);
+  reader.read("pacing.dram_bytes_per_cycle", pacing.dram_bytes_per_cycle, 1, mib);
+  reader.read("pacing.tensor_products_per_cycle", pacing.tensor_products_per_cycle, 1, mib);
+  reader.read("pacing.blocks_per_1000_cycles", pacing.blocks_per_1000_cycles, 1, mib);
+}
+
 void check_consistency(const TableReader& reader, const Profile& device) {
   const Limits& limits = device.limits;
   const SharedMemory& shared = device.shared;
@@ -173,6 +188,7 @@ Profile parse_profile(std::string_view toml, const std::string& file) {
   const Dimensions dimensions = read_limits(reader, device.limits);
   read_sm(reader, device);
   read_memory(reader, device);
+  read_pacing(reader, device.pacing);
   reader.check_keys();
 
   reader.require(dimensions.block.size() == 3, "limits.block_dim", "must have three values");

@@ -64,6 +64,22 @@ struct Dram {
   std::uint32_t bus_bits = 0;
 };
 
+// Rough speeds, which decide in what order the warps' accesses reach the caches.
+struct Pacing {
+  std::uint32_t l1_cycles = 0;
+  // A load that misses L1 takes the first two, and the others if it goes that far.
+  std::uint32_t crossbar_cycles = 0;  // between an SM and where its GPC's requests are merged
+  std::uint32_t l2_cycles = 0;
+  std::uint32_t fabric_cycles = 0;
+  std::uint32_t dram_cycles = 0;
+  std::uint32_t jitter_cycles = 0;  // and up to this many more, at random
+  std::uint32_t sm_bytes_per_cycle = 0;
+  std::uint32_t l2_bytes_per_cycle = 0;
+  std::uint32_t dram_bytes_per_cycle = 0;
+  std::uint32_t tensor_products_per_cycle = 0;  // of one SM, in 16 bits
+  std::uint32_t blocks_per_1000_cycles = 0;
+};
+
 // What Nsight Compute measures of itself in every launch.
 struct NsightOverhead {
   std::uint32_t l2_hits = 0;
@@ -84,6 +100,7 @@ struct Profile {
   L1Cache l1;
   L2Cache l2;
   Dram dram;
+  Pacing pacing;
   NsightOverhead nsight;
 
   [[nodiscard]] std::uint32_t sm_count() const;

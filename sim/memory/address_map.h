@@ -11,6 +11,9 @@ namespace tilecheck::memory {
 
 class AddressMap {
  public:
+  // Physical addresses start again after 256 GiB, by when the caches have forgotten the first.
+  static constexpr std::uint32_t physical_lines = 1U << 31;
+
   // Virtual pages have 2 MiB, and each goes with the allocation that holds its first byte.
   void add(std::uint64_t address, std::uint64_t bytes);
   void remove(std::uint64_t address);
@@ -25,8 +28,6 @@ class AddressMap {
 
  private:
   static constexpr std::uint64_t page_bytes = 2 << 20;
-  // Physical addresses start again after 256 GiB, by when the caches have forgotten the first.
-  static constexpr std::uint64_t physical_lines = std::uint64_t{1} << 31;
 
   struct Extent {
     std::uint64_t bytes = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
 
 namespace tilecheck::memory {
@@ -44,13 +45,20 @@ unsigned conflicts_among(const events::Access& access, unsigned first_lane, unsi
   return conflicts;
 }
 
-}  // namespace
-
 // A pass moves 128 bytes, so wide lanes go half or a quarter of the warp at a time, and only the
 // lanes of one group can conflict. Groups are twice as large when neighbours want the same address.
+unsigned lanes_in_group(const events::Access& access) {
+  const unsigned group = warp_size / std::bit_floor(std::clamp(access.bytes / word_bytes, 1U, 4U));
+  const bool paired = group < warp_size && (lanes_pair_up(access, 1) || lanes_pair_up(access, 2));
+  return paired ? 2 * group : group;
+}
+
+}  // namespace
+
+unsigned least_passes(const events::Access& access) { return warp_size / lanes_in_group(access); }
+
 unsigned bank_conflicts(const events::Access& access) {
-  unsigned group = warp_size / std::clamp(access.bytes / word_bytes, 1U, 4U);
-  if (group < warp_size && (lanes_pair_up(access, 1) || lanes_pair_up(access, 2))) group *= 2;
+  const unsigned group = lanes_in_group(access);
   unsigned conflicts = 0;
   for (unsigned first = 0; first < warp_size; first += group) {
     conflicts += conflicts_among(access, first, group);

@@ -5,7 +5,10 @@
 
 namespace tilecheck::memory {
 
-// How many more passes the access takes than it would with its words in different banks.
+// With its words in different banks.
+unsigned least_passes(const events::Access& access);
+
+// How many more passes the access takes than that.
 unsigned bank_conflicts(const events::Access& access);
 
 }  // namespace tilecheck::memory

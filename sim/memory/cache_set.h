@@ -39,6 +39,7 @@ class Tags {
     return static_cast<unsigned>(half | half >> 32) - 1;
   }
 
+  [[nodiscard]] Line at(unsigned way) const { return lines_[way]; }
   void set(unsigned way, Line line) { lines_[way] = line; }
   void clear(unsigned way) { lines_[way] = no_line; }
 

@@ -1,6 +1,9 @@
 #include "sim/memory/hierarchy.h"
 
 #include <algorithm>
+#include <cmath>
+
+#include "sim/devices/occupancy.h"
 
 namespace tilecheck::memory {
 namespace {
@@ -9,6 +12,7 @@ using events::AccessKind;
 using events::AccessMode;
 using events::CacheOperator;
 using events::Eviction;
+using Event = stream::HostEvent::Kind;
 
 // L1 is not coherent, so it cannot serve what other SMs must see.
 bool uses_l1(const AccessMode& mode) {
@@ -17,77 +21,188 @@ bool uses_l1(const AccessMode& mode) {
          (mode.order == events::Order::weak || mode.scope == events::Scope::block);
 }
 
-bool is_streaming(const AccessMode& mode) {
-  return mode.cache == CacheOperator::cs || mode.cache == CacheOperator::lu ||
-         mode.l2_eviction == Eviction::first || mode.l2_eviction == Eviction::no_allocate;
-}
-
 }  // namespace
 
-Hierarchy::Hierarchy(const devices::Profile& device)
-    : l1_bytes_(device.l1.bytes),
-      carve_outs_(device.shared.carve_outs),
-      mergers_(device.gpc_sms.size(), RequestMerger(device.l2.merged_requests)),
+Hierarchy::Hierarchy(const devices::Profile& device, CacheControl cache_control)
+    : device_(device),
+      cache_control_(cache_control),
+      mergers_(device.gpc_sms.size()),
       l2_(device.l2) {
   for (std::uint32_t gpc = 0; gpc < device.gpc_sms.size(); ++gpc) {
-    sms_.insert(sms_.end(), device.gpc_sms[gpc],
-                {.l1 = {}, .gpc = gpc, .side = gpc % device.l2.partitions});
+    const auto side = static_cast<std::uint8_t>(gpc % device.l2.partitions);
+    sms_.insert(sms_.end(), device.gpc_sms[gpc], {.l1 = {}, .gpc = gpc, .side = side});
   }
 }
 
-void Hierarchy::begin_launch(std::uint64_t shared_bytes_per_sm) {
-  const std::uint32_t carve_out =
-      *std::lower_bound(carve_outs_.begin(), carve_outs_.end() - 1, shared_bytes_per_sm);
-  for (Sm& sm : sms_) sm.l1.reset(l1_bytes_ - carve_out);
-  next_round();
+void Hierarchy::on_host_event(const stream::HostEvent& event) {
+  switch (event.kind) {
+    case Event::allocation:
+      return addresses_.add(event.address, event.bytes);
+    case Event::release:
+      return addresses_.remove(event.address);
+    case Event::persisting_limit:
+      return l2_.set_persisting_bytes(event.bytes);
+    case Event::persisting_reset:
+      return l2_.reset_persisting();
+    case Event::copy_read:
+    case Event::copy_write:
+    case Event::upload:
+      if (cache_control_ == CacheControl::none) copy(event);
+      return;
+    case Event::tensor:
+      return;
+  }
 }
 
-void Hierarchy::access(std::uint32_t sm, const AccessMode& mode, const LineRequest& request) {
-  const Line line = addresses_.translate(request.address);
+void Hierarchy::copy(const stream::HostEvent& event) {
+  constexpr unsigned bytes_per_block = 4096;
+  // The start of a long copy leaves no trace in L2.
+  const std::uint64_t bytes =
+      std::min(event.bytes, event.kind == Event::upload ? device_.dram.bytes : 4 * device_.l2.bytes);
+  std::uint8_t side = 0;
+  for_each_line(event.address + event.bytes - bytes, bytes, [&](const LineRequest& piece) {
+    if (piece.address % bytes_per_block == 0) side = random_.below(device_.l2.partitions);
+    const L2Cache::Request request{.line = addresses_.translate(piece.address), .side = side};
+    Outcome uncounted;
+    if (event.kind == Event::copy_read) {
+      l2_.read(request, piece.bytes.touched_sectors(), uncounted);
+    } else if (event.kind == Event::copy_write) {
+      l2_.write(request, piece.bytes, uncounted);
+    } else {
+      l2_.discard(request.line);
+    }
+  });
+}
+
+void Hierarchy::begin_launch(const stream::LaunchRecord& launch) {
+  if (cache_control_ == CacheControl::all) {
+    empty_l2();
+    for (RequestMerger& merger : mergers_) merger.clear();
+    last_reply_ = 0;
+  }
+  const std::uint32_t l1_bytes = device_.l1.bytes - carve_out_for(launch);
+  for (Sm& sm : sms_) sm.l1.reset(l1_bytes);
+  window_ = launch.window;
+  launch_start_ = std::ceil(last_reply_);
+  set_time(0);
+}
+
+// Emptying the caches, Nsight Compute leaves some dirty lines of its own.
+void Hierarchy::empty_l2() {
+  l2_.clear();
+  l2_.set_writer({});
+  for (std::uint32_t i = 0; i < device_.nsight.dirty_bytes / line_bytes; ++i) {
+    const Line line{AddressMap::physical_lines + i};
+    Outcome uncounted;
+    l2_.write({line, static_cast<std::uint8_t>(l2_.home_of(line))}, {0, line_bytes}, uncounted);
+  }
+}
+
+// The smallest that holds as many blocks as can be resident, or what the kernel prefers.
+std::uint32_t Hierarchy::carve_out_for(const stream::LaunchRecord& launch) const {
+  const devices::SharedMemory& shared = device_.shared;
+  const std::uint64_t block_bytes = devices::shared_footprint(
+      device_,
+      std::uint64_t{launch.kernel->static_shared_bytes} + launch.shape.dynamic_shared_bytes);
+  const std::uint64_t wanted =
+      std::max(block_bytes * launch.shape.blocks_per_sm,
+               std::uint64_t{shared.bytes_per_sm} * launch.carve_out_percent.value_or(0) / 100);
+  return *std::lower_bound(shared.carve_outs.begin(), shared.carve_outs.end() - 1, wanted);
+}
+
+Outcome Hierarchy::access(std::uint32_t sm, const AccessMode& mode, const LineRequest& request) {
   SectorMask sectors = request.bytes.touched_sectors();
+  Outcome outcome{.line = addresses_.translate(request.address)};
+  outcome.asked = count_sectors(sectors);
   if (uses_l1(mode)) {
     L1Cache& l1 = sms_[sm].l1;
     const bool allocate = mode.l1_eviction != Eviction::no_allocate;
     if (mode.kind == AccessKind::load) {
-      sectors = l1.access(line, sectors, allocate);
+      sectors = l1.access(outcome.line, sectors, allocate);
     } else if (const SectorMask whole = request.bytes.whole_sectors(); whole != 0) {
-      l1.access(line, whole, allocate);
+      l1.access(outcome.line, whole, allocate);
     }
   }
-  if (sectors != 0) send_to_l2(sm, mode, line, request.bytes, sectors);
+  if (sectors != 0) {
+    send_to_l2(sm, mode, request, sectors, outcome);
+  } else {
+    outcome.latency = static_cast<float>(device_.pacing.l1_cycles);
+  }
+  return outcome;
 }
 
-void Hierarchy::access_around_l1(std::uint32_t sm, const AccessMode& mode,
-                                 const LineRequest& request) {
-  send_to_l2(sm, mode, addresses_.translate(request.address), request.bytes,
-             request.bytes.touched_sectors());
+Outcome Hierarchy::access_around_l1(std::uint32_t sm, const AccessMode& mode,
+                                    const LineRequest& request) {
+  const SectorMask sectors = request.bytes.touched_sectors();
+  Outcome outcome{.line = addresses_.translate(request.address)};
+  outcome.asked = count_sectors(sectors);
+  send_to_l2(sm, mode, request, sectors, outcome);
+  return outcome;
 }
 
-void Hierarchy::send_to_l2(std::uint32_t sm, const AccessMode& mode, Line line, ByteMask bytes,
-                           SectorMask sectors) {
-  L2Cache::Request request{.line = line,
-                           .side = sms_[sm].side,
-                           .evict_first = is_streaming(mode),
-                           .fetch_whole_line = mode.l2_prefetch_bytes >= line_bytes};
+// An instruction's own hint comes before the launch's window.
+inline Eviction Hierarchy::eviction_of(const AccessMode& mode, std::uint64_t address) const {
+  if (mode.l2_eviction != Eviction::normal) return mode.l2_eviction;
+  if (mode.cache == CacheOperator::cs || mode.cache == CacheOperator::lu) return Eviction::first;
+  if (address - window_.base >= window_.bytes) return Eviction::normal;
+  const auto hash = static_cast<std::uint32_t>(address / line_bytes * 0x9E3779B97F4A7C15 >> 40);
+  return static_cast<float>(hash) < window_.hit_ratio * 0x1p24F ? window_.hit : window_.miss;
+}
+
+inline void Hierarchy::send_to_l2(std::uint32_t sm, const AccessMode& mode,
+                                  const LineRequest& request, SectorMask sectors,
+                                  Outcome& outcome) {
+  L2Cache::Request to_l2{.line = outcome.line,
+                         .side = sms_[sm].side,
+                         .eviction = eviction_of(mode, request.address),
+                         .fetch_whole_line = mode.l2_prefetch_bytes >= line_bytes};
+  outcome.to_l2 = count_sectors(sectors);
   switch (mode.kind) {
     case AccessKind::load:
-      if (mergers_[sms_[sm].gpc].merges(line, sectors, sm, round_)) break;
-      if (!l2_.read(request, sectors) && mode.l2_prefetch_bytes > line_bytes) {
-        request.line = Line{static_cast<std::uint32_t>(line) ^ 1};
-        l2_.prefetch(request, all_sectors);
+      load(sm, to_l2, sectors, outcome);
+      if (mode.l2_prefetch_bytes > line_bytes && outcome.fabric + outcome.dram_reads != 0) {
+        to_l2.line = Line{static_cast<std::uint32_t>(outcome.line) ^ 1};
+        l2_.prefetch(to_l2, all_sectors, outcome);
       }
-      break;
+      return;
     case AccessKind::prefetch:
-      l2_.prefetch(request, sectors);
+      l2_.prefetch(to_l2, sectors, outcome);
       break;
     case AccessKind::store:
-      l2_.write(request, bytes);
+      l2_.write(to_l2, request.bytes, outcome);
       break;
     case AccessKind::atomic:
     case AccessKind::reduction:
-      l2_.atomic(request, sectors);
+      l2_.atomic(to_l2, sectors, outcome);
       break;
   }
+  outcome.latency = latency_of(outcome);
+}
+
+inline void Hierarchy::load(std::uint32_t sm, L2Cache::Request request, SectorMask sectors,
+                            Outcome& outcome) {
+  RequestMerger::Request& open = mergers_[sms_[sm].gpc].latest(request.line, sectors);
+  if (open.admits(request.line, sectors, sm, now_)) {
+    outcome.merged = true;
+    outcome.latency = static_cast<float>(open.reply - now_ + device_.pacing.crossbar_cycles);
+    return;
+  }
+  l2_.read(request, sectors, outcome);
+  outcome.latency = latency_of(outcome);
+  open = {.line = request.line,
+          .last_sm = static_cast<std::uint16_t>(sm),
+          .free_seats = static_cast<std::uint8_t>(device_.l2.merged_requests - 1),
+          .sectors = sectors,
+          .reply = now_ + outcome.latency - device_.pacing.crossbar_cycles};
+  last_reply_ = std::max(last_reply_, open.reply);
+}
+
+inline float Hierarchy::latency_of(const Outcome& outcome) const {
+  const devices::Pacing& pacing = device_.pacing;
+  Cycles latency = pacing.crossbar_cycles + pacing.l2_cycles;
+  if (outcome.fabric != 0) latency += pacing.fabric_cycles;
+  if (outcome.dram_reads != outcome.completing_reads) latency += pacing.dram_cycles + dram_backlog_;
+  return static_cast<float>(latency);
 }
 
 }  // namespace tilecheck::memory

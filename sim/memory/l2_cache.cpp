@@ -6,6 +6,8 @@
 namespace tilecheck::memory {
 namespace {
 
+using events::Eviction;
+
 // Homes alternate in runs of 4 KiB.
 constexpr unsigned home_bit = 5;
 
@@ -23,7 +25,8 @@ void set_way(std::uint16_t& ways, unsigned way, bool value) {
 L2Cache::L2Cache(const devices::L2Cache& config)
     : config_(config),
       sets_per_partition_(config.bytes / line_bytes / ways / config.partitions),
-      sets_(sets_per_partition_ * config.partitions) {
+      sets_(std::size_t{sets_per_partition_} * config.partitions),
+      writers_(sets_.size() * ways) {
   const unsigned group_sectors = config.fetch_bytes / sector_bytes;
   for (unsigned missing = 0; missing <= all_sectors; ++missing) {
     for (unsigned first = 0; first < line_sectors; first += group_sectors) {
@@ -33,50 +36,50 @@ L2Cache::L2Cache(const devices::L2Cache& config)
   }
 }
 
-bool L2Cache::read(Request request, SectorMask sectors) {
-  counters_.reads += count_sectors(sectors);
-  return fetch(request, sectors, /*counted=*/true) == 0;
+void L2Cache::read(Request request, SectorMask sectors, Outcome& outcome) {
+  fetch(request, sectors, /*counted=*/true, outcome);
 }
 
-void L2Cache::prefetch(Request request, SectorMask sectors) {
-  fetch(request, sectors, /*counted=*/false);
+void L2Cache::prefetch(Request request, SectorMask sectors, Outcome& outcome) {
+  fetch(request, sectors, /*counted=*/false, outcome);
 }
 
 // A write never waits for DRAM, so it counts as a hit wherever it is looked up.
-void L2Cache::write(Request request, ByteMask bytes) {
+void L2Cache::write(Request request, ByteMask bytes, Outcome& outcome) {
   const SectorMask touched = bytes.touched_sectors();
   const SectorMask whole = bytes.whole_sectors();
   const unsigned count = count_sectors(touched);
   const Place place = locate(request);
   const unsigned crossing = place.is_far ? count : 0;
-  counters_.writes += count;
-  counters_.fabric += crossing;
-  counters_.lookups += count + crossing;
-  counters_.hits += count + crossing;
+  outcome.far = place.is_far;
+  outcome.fabric += crossing;
+  outcome.lookups += count + crossing;
+  outcome.hits += count + crossing;
   if (!place.is_far) {
     drop(place.other, request.line);
   } else if (whole != 0) {
-    place.other->valid[claim(*place.other, request, config_.written_copy_rank)] |= whole;
+    place.other->valid[claim(*place.other, request, outcome, config_.written_copy_rank)] |= whole;
   }
 
   Set& set = place.home;
-  const unsigned way = claim(set, request);
+  const unsigned way = claim(set, request, outcome);
   set.valid[way] |= whole;
   if (((touched | set.dirty[way]) & ~set.valid[way]) != 0) merge_partial_write(set, way, bytes);
-  mark_dirty(set, way, touched);
+  mark_dirty(set, way, touched, outcome);
 }
 
 // It is done at the line's home; the near side only passes it on.
-void L2Cache::atomic(Request request, SectorMask sectors) {
+void L2Cache::atomic(Request request, SectorMask sectors, Outcome& outcome) {
   const Place place = locate(request);
   const unsigned crossing = place.is_far ? count_sectors(sectors) : 0;
-  counters_.fabric += crossing;
-  counters_.lookups += crossing;
-  counters_.hits += crossing;
+  outcome.far = place.is_far;
+  outcome.fabric += crossing;
+  outcome.lookups += crossing;
+  outcome.hits += crossing;
   drop(place.other, request.line);
-  const unsigned way = claim(place.home, request);
-  counters_.dram_reads += count_sectors(look_up(place.home, way, request, sectors, true));
-  mark_dirty(place.home, way, sectors);
+  const unsigned way = claim(place.home, request, outcome);
+  outcome.dram_reads += count_sectors(look_up(place.home, way, request, sectors, true, outcome));
+  mark_dirty(place.home, way, sectors, outcome);
 }
 
 void L2Cache::discard(Line line) {
@@ -90,6 +93,17 @@ void L2Cache::clear() {
   random_ = {};
 }
 
+void L2Cache::set_persisting_bytes(std::uint64_t bytes) {
+  const std::uint64_t way_bytes = config_.bytes / ways;
+  const std::uint64_t allowed = std::min(bytes, config_.max_persisting_bytes);
+  persisting_ways_ = std::min<unsigned>((allowed + way_bytes - 1) / way_bytes, ways - 1);
+  if (persisting_ways_ == 0) reset_persisting();
+}
+
+void L2Cache::reset_persisting() {
+  for (Set& set : sets_) set.evict_last_ways = 0;
+}
+
 unsigned L2Cache::home_of(Line line) const {
   return __builtin_parity(static_cast<std::uint32_t>(line) >> home_bit) & (config_.partitions - 1);
 }
@@ -99,110 +113,141 @@ inline L2Cache::Place L2Cache::locate(Request request) {
   if (config_.partitions == 1) return {sets_[set_of(number, sets_per_partition_)], nullptr, false};
   // The home stands for one bit of the address, so the set is chosen by the others.
   const std::uint32_t rest = (number >> (home_bit + 1) << home_bit) + number % (1U << home_bit);
-  Set* const pair = &sets_[2 * set_of(rest, sets_per_partition_)];
+  Set* const pair = &sets_[std::size_t{2} * set_of(rest, sets_per_partition_)];
   const unsigned home = home_of(request.line);
   return {pair[home], &pair[home ^ 1], home != request.side};
 }
 
-// Returns the sectors that the request's side had to get.
-inline SectorMask L2Cache::fetch(Request request, SectorMask sectors, bool counted) {
+inline void L2Cache::fetch(Request request, SectorMask sectors, bool counted, Outcome& outcome) {
   const Place place = locate(request);
+  outcome.far = place.is_far;
   if (place.is_far) {
-    sectors = look_up(*place.other, claim(*place.other, request), request, sectors, counted);
-    if (sectors == 0) return 0;
-    counters_.fabric += count_sectors(sectors);
+    const unsigned way = claim(*place.other, request, outcome);
+    sectors = look_up(*place.other, way, request, sectors, counted, outcome);
+    if (sectors == 0) return;
+    outcome.fabric += count_sectors(sectors);
   }
-  const SectorMask from_dram =
-      look_up(place.home, claim(place.home, request), request, sectors, counted || place.is_far);
-  counters_.dram_reads += count_sectors(from_dram);
-  return place.is_far ? sectors : from_dram;
+  const unsigned way = claim(place.home, request, outcome);
+  outcome.dram_reads +=
+      count_sectors(look_up(place.home, way, request, sectors, counted || place.is_far, outcome));
 }
 
 // Makes the sectors valid, and returns those that must be fetched for it.
 inline SectorMask L2Cache::look_up(Set& set, unsigned way, Request request, SectorMask sectors,
-                                   bool counted) {
+                                   bool counted, Outcome& outcome) {
   const SectorMask valid = set.valid[way];
   if (counted) {
-    counters_.lookups += count_sectors(sectors);
-    counters_.hits += count_sectors(sectors & valid);
+    outcome.lookups += count_sectors(sectors);
+    outcome.hits += count_sectors(sectors & valid);
   }
   const SectorMask missing = sectors & ~valid;
   if (missing == 0) return 0;
   const SectorMask wanted = request.fetch_whole_line ? all_sectors : fetched_with_[missing];
   set.valid[way] |= wanted;
-  if (set.partial_ways != 0)
+  if (set.partial_ways != 0) {
     set_way(set.partial_ways, way, (set.dirty[way] & ~set.valid[way]) != 0);
+  }
   return wanted & ~valid;
 }
 
 // The line's way. If it is absent it gets one, with no valid sector, and enters at `rank`.
-inline unsigned L2Cache::claim(Set& set, Request request, unsigned rank) {
+inline unsigned L2Cache::claim(Set& set, Request request, Outcome& outcome, unsigned rank) {
   unsigned way = set.tags.find(request.line);
   if (way != absent) {
     set.recency.promote(way);
   } else {
-    way = choose_victim(set);
+    const bool evicts = set.empty_ways == 0;
+    way = choose_victim(set, outcome);
+    if (evicts && listener_ != nullptr) {
+      const Line victim = set.tags.at(way);
+      if (home_of(victim) == ((&set - sets_.data()) & (config_.partitions - 1))) {
+        listener_->on_eviction(victim);
+      }
+    }
     set.tags.set(way, request.line);
     set.valid[way] = 0;
+    set_way(set.evict_first_ways, way, false);
     set.recency.promote(way, rank);
     // The line that is next to go is cleaned ahead of need.
-    write_back(set, set.recency.way_at(ways - 1));
+    write_back(set, set.recency.way_at(ways - 1), outcome);
   }
-  set_way(set.evict_first_ways, way, request.evict_first);
+  if (request.eviction != Eviction::normal || set.evict_first_ways != 0) {
+    set_priority(set, way, request.eviction);
+  }
   return way;
 }
 
-inline unsigned L2Cache::choose_victim(Set& set) {
+// An ordinary access leaves a persisting line as it is.
+void L2Cache::set_priority(Set& set, unsigned way, Eviction eviction) const {
+  if (eviction == Eviction::unchanged) return;
+  const bool goes_first = eviction == Eviction::first || eviction == Eviction::no_allocate;
+  set_way(set.evict_first_ways, way, goes_first);
+  if (eviction == Eviction::normal) return;
+  set_way(set.evict_last_ways, way, !goes_first);
+  while (count_ways(set.evict_last_ways) > persisting_ways_) {
+    set_way(set.evict_last_ways, oldest_of(set, set.evict_last_ways), false);
+  }
+}
+
+inline unsigned L2Cache::choose_victim(Set& set, Outcome& outcome) {
   if (set.empty_ways != 0) {
     const unsigned way = oldest_of(set, set.empty_ways);
     set_way(set.empty_ways, way, false);
     return way;
   }
-  if (set.evict_first_ways != 0) {
-    const unsigned way = oldest_of(set, set.evict_first_ways);
-    write_back(set, way);
+  if (set.evict_first_ways != 0 || set.evict_last_ways != 0) {
+    const unsigned way =
+        oldest_of(set, set.evict_first_ways != 0 ? set.evict_first_ways : ~set.evict_last_ways);
+    write_back(set, way, outcome);
     return way;
   }
   // A dirty line cannot go until it is written back, and that gives it a second life.
   for (;;) {
     const unsigned way = set.recency.way_at(ways - 1 - random_.below(config_.victim_ways));
     if (set.dirty[way] == 0) return way;
-    write_back(set, way);
+    write_back(set, way, outcome);
     set.recency.promote(way);
   }
 }
 
 void L2Cache::merge_partial_write(Set& set, unsigned way, ByteMask bytes) {
   written_bytes_.resize(sets_.size() * ways);
-  ByteMask& written = written_bytes_[(&set - sets_.data()) * ways + way];
+  ByteMask& written = written_bytes_[index_of(set, way)];
   if ((set.partial_ways >> way & 1) == 0) written = {};
   written |= bytes;
   set.valid[way] |= written.whole_sectors();
 }
 
-inline void L2Cache::mark_dirty(Set& set, unsigned way, SectorMask sectors) {
+inline void L2Cache::mark_dirty(Set& set, unsigned way, SectorMask sectors, Outcome& outcome) {
+  writers_[index_of(set, way)] = writer_;
   set.dirty[way] |= sectors;
   set_way(set.dirty_ways, way, true);
   set_way(set.partial_ways, way, (set.dirty[way] & ~set.valid[way]) != 0);
   if (set.partial_ways != 0 && count_ways(set.partial_ways) > config_.partial_ways) {
-    write_back(set, oldest_of(set, set.partial_ways));
+    write_back(set, oldest_of(set, set.partial_ways), outcome);
   }
   if (count_ways(set.dirty_ways) > config_.dirty_ways) {
-    write_back(set, oldest_of(set, set.dirty_ways));
+    write_back(set, oldest_of(set, set.dirty_ways), outcome);
   }
 }
 
 // DRAM takes whole sectors, so the rest of a partly written one is read first.
-inline void L2Cache::write_back(Set& set, unsigned way) {
+inline void L2Cache::write_back(Set& set, unsigned way, Outcome& outcome) {
   if (set.dirty[way] == 0) return;
   const unsigned partial = count_sectors(set.dirty[way] & ~set.valid[way]);
-  counters_.lookups += partial;
-  counters_.dram_reads += partial;
-  counters_.dram_writes += count_sectors(set.dirty[way]);
+  const unsigned written = count_sectors(set.dirty[way]);
+  outcome.completing_reads += partial;
+  outcome.dram_reads += partial;
+  outcome.dram_writes += written;
+  if (listener_ != nullptr) listener_->on_write_back(writers_[index_of(set, way)], written, partial);
   set.valid[way] |= set.dirty[way];
   set.dirty[way] = 0;
   set_way(set.dirty_ways, way, false);
   set_way(set.partial_ways, way, false);
+}
+
+inline std::size_t L2Cache::index_of(const Set& set, unsigned way) const {
+  return (&set - sets_.data()) * ways + way;
 }
 
 void L2Cache::drop(Set* set, Line line) {
@@ -213,6 +258,7 @@ void L2Cache::drop(Set* set, Line line) {
   set_way(set->dirty_ways, way, false);
   set_way(set->partial_ways, way, false);
   set_way(set->evict_first_ways, way, false);
+  set_way(set->evict_last_ways, way, false);
   set_way(set->empty_ways, way, true);
 }
 

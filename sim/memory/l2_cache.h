@@ -6,12 +6,30 @@
 #include <vector>
 
 #include "sim/devices/profile.h"
+#include "sim/events/access.h"
 #include "sim/memory/cache_set.h"
-#include "sim/memory/counters.h"
 #include "sim/memory/line.h"
+#include "sim/memory/outcome.h"
 #include "sim/memory/pseudo_random.h"
 
 namespace tilecheck::memory {
+
+// Whom a dirty line's write-back is charged to. L2 only keeps it.
+struct Writer {
+  std::uint32_t tensor = 0;
+  std::uint32_t site = 0;
+};
+
+class L2Listener {
+ public:
+  // `completed` of the sectors were partly written, and had to be read first.
+  virtual void on_write_back(Writer writer, unsigned sectors, unsigned completed) = 0;
+  // The line has lost its way at home.
+  virtual void on_eviction(Line /*line*/) {}
+
+ protected:
+  ~L2Listener() = default;
+};
 
 // Each line has a home in one partition, and each SM is wired to one partition, its side. A line
 // that is used from the other side is copied there too.
@@ -19,26 +37,54 @@ class L2Cache {
  public:
   struct Request {
     Line line{};
-    unsigned side = 0;
-    bool evict_first = false;
+    std::uint8_t side = 0;
+    events::Eviction eviction = events::Eviction::normal;
     bool fetch_whole_line = false;
+  };
+  struct Content {
+    Line line{};
+    bool is_copy = false;  // of a line whose home is the other partition
+    SectorMask valid = 0;
+    SectorMask dirty = 0;
   };
 
   explicit L2Cache(const devices::L2Cache& config);
 
-  // True if its side held all the sectors.
-  bool read(Request request, SectorMask sectors);
-  void prefetch(Request request, SectorMask sectors);
-  void write(Request request, ByteMask bytes);
-  void atomic(Request request, SectorMask sectors);
+  // These four add to `outcome`.
+  void read(Request request, SectorMask sectors, Outcome& outcome);
+  void prefetch(Request request, SectorMask sectors, Outcome& outcome);
+  void write(Request request, ByteMask bytes, Outcome& outcome);
+  void atomic(Request request, SectorMask sectors, Outcome& outcome);
 
   // These two lose dirty data, and count nothing.
   void discard(Line line);
   void clear();
 
+  // How much of it lines marked Eviction::last may hold.
+  void set_persisting_bytes(std::uint64_t bytes);
+  // Makes those lines ordinary.
+  void reset_persisting();
+
+  // For the writes that follow.
+  void set_writer(Writer writer) { writer_ = writer; }
+  void set_listener(L2Listener* listener) { listener_ = listener; }
+
   [[nodiscard]] unsigned home_of(Line line) const;
-  [[nodiscard]] const L2Counters& counters() const { return counters_; }
-  void reset_counters() { counters_ = {}; }
+
+  // Calls `visit(Content)` for the lines of every `step`-th set of each partition.
+  template <typename Visit>
+  void for_each_content(Visit visit, std::size_t step = 1) const {
+    for (std::size_t first = 0; first < sets_.size(); first += step * config_.partitions) {
+      for (unsigned side = 0; side < config_.partitions; ++side) {
+        const Set& set = sets_[first + side];
+        for (unsigned way = 0; way < ways; ++way) {
+          if ((set.empty_ways >> way & 1) != 0) continue;
+          const Line line = set.tags.at(way);
+          visit(Content{line, home_of(line) != side, set.valid[way], set.dirty[way]});
+        }
+      }
+    }
+  }
 
  private:
   static constexpr unsigned ways = Recency::max_ways;
@@ -54,6 +100,7 @@ class L2Cache {
     WayMask dirty_ways = 0;
     WayMask partial_ways = 0;
     WayMask evict_first_ways = 0;
+    WayMask evict_last_ways = 0;
   };
   struct Place {
     Set& home;
@@ -62,13 +109,16 @@ class L2Cache {
   };
 
   Place locate(Request request);
-  SectorMask fetch(Request request, SectorMask sectors, bool counted);
-  SectorMask look_up(Set& set, unsigned way, Request request, SectorMask sectors, bool counted);
-  unsigned claim(Set& set, Request request, unsigned rank = 0);
-  unsigned choose_victim(Set& set);
+  void fetch(Request request, SectorMask sectors, bool counted, Outcome& outcome);
+  SectorMask look_up(Set& set, unsigned way, Request request, SectorMask sectors, bool counted,
+                     Outcome& outcome);
+  unsigned claim(Set& set, Request request, Outcome& outcome, unsigned rank = 0);
+  void set_priority(Set& set, unsigned way, events::Eviction eviction) const;
+  unsigned choose_victim(Set& set, Outcome& outcome);
   void merge_partial_write(Set& set, unsigned way, ByteMask bytes);
-  void mark_dirty(Set& set, unsigned way, SectorMask sectors);
-  void write_back(Set& set, unsigned way);
+  void mark_dirty(Set& set, unsigned way, SectorMask sectors, Outcome& outcome);
+  void write_back(Set& set, unsigned way, Outcome& outcome);
+  [[nodiscard]] std::size_t index_of(const Set& set, unsigned way) const;
   static void drop(Set* set, Line line);
   static unsigned oldest_of(const Set& set, WayMask candidates);
 
@@ -77,8 +127,11 @@ class L2Cache {
   std::array<SectorMask, all_sectors + 1> fetched_with_{};  // by the sectors that are missing
   std::vector<Set> sets_;                                   // the partitions' are interleaved
   std::vector<ByteMask> written_bytes_;  // by set and way; meaningful for partial ways only
+  std::vector<Writer> writers_;          // likewise, for dirty ways
+  unsigned persisting_ways_ = 0;
+  Writer writer_;
+  L2Listener* listener_ = nullptr;
   PseudoRandom random_;
-  L2Counters counters_;
 };
 
 }  // namespace tilecheck::memory

@@ -1,6 +1,7 @@
 // The units that caches work in: lines of 128 bytes, in four sectors.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 
 namespace tilecheck::memory {
@@ -8,6 +9,9 @@ namespace tilecheck::memory {
 inline constexpr unsigned line_bytes = 128;
 inline constexpr unsigned sector_bytes = 32;
 inline constexpr unsigned line_sectors = line_bytes / sector_bytes;
+
+// Where the warps' stacks start. No allocation lies this high.
+inline constexpr std::uint64_t local_memory = std::uint64_t{0xFF} << 56;
 
 // A physical address, in lines.
 enum class Line : std::uint32_t {};
@@ -35,6 +39,11 @@ class ByteMask {
   [[nodiscard]] constexpr SectorMask touched_sectors() const { return nonzero_sectors(bits_); }
   [[nodiscard]] constexpr SectorMask whole_sectors() const {
     return nonzero_sectors(~bits_) ^ all_sectors;
+  }
+  [[nodiscard]] constexpr unsigned first_byte() const {
+    const auto low = static_cast<std::uint64_t>(bits_);
+    return low != 0 ? std::countr_zero(low)
+                    : 64 + std::countr_zero(static_cast<std::uint64_t>(bits_ >> 64));
   }
 
  private:

@@ -7,41 +7,42 @@
 namespace tilecheck::memory {
 namespace {
 
-template <std::uint64_t L2Counters::* Count, unsigned Scale = 1>
-double of_l2(const Counters& counters) {
-  return static_cast<double>(counters.l2.*Count * Scale);
-}
-
-template <std::uint64_t Counters::* Count>
-double of_sms(const Counters& counters) {
-  return static_cast<double>(counters.*Count);
+template <std::uint64_t Counters::* Count, unsigned Scale = 1>
+double value_of(const Counters& counters) {
+  return static_cast<double>(counters.*Count * Scale);
 }
 
 double hit_rate(const Counters& counters) {
-  if (counters.l2.lookups == 0) return 0;
-  return of_l2<&L2Counters::hits, 100>(counters) / of_l2<&L2Counters::lookups>(counters);
+  if (counters.l2_lookups == 0) return 0;
+  return value_of<&Counters::l2_hits, 100>(counters) / value_of<&Counters::l2_lookups>(counters);
 }
 
 constexpr std::array<Metric, 8> metrics{{
     {"dram__bytes_read.sum", "byte", "Bytes read from DRAM",
-     of_l2<&L2Counters::dram_reads, sector_bytes>},
+     value_of<&Counters::dram_reads, sector_bytes>},
     {"dram__bytes_write.sum", "byte", "Bytes written to DRAM",
-     of_l2<&L2Counters::dram_writes, sector_bytes>},
+     value_of<&Counters::dram_writes, sector_bytes>},
     {"l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_ld.sum", "",
-     "Bank conflicts of shared loads", of_sms<&Counters::shared_load_conflicts>},
+     "Bank conflicts of shared loads", value_of<&Counters::shared_load_conflicts>},
     {"l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum", "sector",
-     "Sectors that global loads ask of L1", of_sms<&Counters::global_loads>},
+     "Sectors that global loads ask of L1", value_of<&Counters::global_loads>},
     {"lts__t_sector_hit_rate.pct", "%", "L2 hit rate, over both partitions' lookups", hit_rate},
     {"lts__t_sectors_srcunit_ltcfabric.sum", "sector", "Sectors between L2's partitions",
-     of_l2<&L2Counters::fabric>},
+     value_of<&Counters::fabric>},
     {"lts__t_sectors_srcunit_tex_op_read.sum", "sector", "L2 sectors read by the SMs",
-     of_l2<&L2Counters::reads>},
+     value_of<&Counters::l2_reads>},
     {"lts__t_sectors_srcunit_tex_op_write.sum", "sector", "L2 sectors written by the SMs",
-     of_l2<&L2Counters::writes>},
+     value_of<&Counters::l2_writes>},
 }};
 
 }  // namespace
 
 std::span<const Metric> all_metrics() { return metrics; }
+
+std::map<std::string, double> metrics_of(const Counters& counters) {
+  std::map<std::string, double> values;
+  for (const Metric& metric : metrics) values.emplace(metric.name, metric.value(counters));
+  return values;
+}
 
 }  // namespace tilecheck::memory

@@ -1,7 +1,9 @@
 // The model's counters under Nsight Compute's names.
 #pragma once
 
+#include <map>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "sim/memory/counters.h"
@@ -17,5 +19,7 @@ struct Metric {
 
 // Sorted by name.
 std::span<const Metric> all_metrics();
+
+std::map<std::string, double> metrics_of(const Counters& counters);
 
 }  // namespace tilecheck::memory

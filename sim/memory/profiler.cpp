@@ -1,51 +1,41 @@
 #include "sim/memory/profiler.h"
 
 #include <algorithm>
+#include <functional>
 
-#include "sim/memory/hierarchy.h"
 #include "sim/memory/metrics.h"
 #include "sim/memory/replay.h"
 
 namespace tilecheck::memory {
 
 struct Profiler::State {
-  State(const devices::Profile& profile, CacheControl control)
-      : device(profile), cache_control(control), hierarchy(profile), replay(profile, hierarchy) {}
+  State(devices::Profile profile, CacheControl cache_control)
+      : device(std::move(profile)), hierarchy(device, cache_control) {}
 
-  // Calls `visit(L2Cache::Request, ByteMask)` for the lines of a copy that can matter to a launch.
-  template <typename Visit>
-  void for_copied_lines(std::uint64_t address, std::uint64_t bytes, Visit visit) {
-    if (cache_control == CacheControl::all) return;
-    constexpr unsigned bytes_per_block = 4096;
-    unsigned side = 0;
-    for_each_line(address, bytes, [&](const LineRequest& request) {
-      if (request.address % bytes_per_block == 0) side = random.below(device.l2.partitions);
-      visit({.line = hierarchy.addresses().translate(request.address), .side = side},
-            request.bytes);
-    });
-  }
-
-  // The start of a long copy leaves no trace in L2.
-  [[nodiscard]] std::uint64_t forgotten_bytes(std::uint64_t bytes) const {
-    return bytes - std::min(bytes, 4 * device.l2.bytes);
-  }
-
-  // Emptying the caches, Nsight Compute leaves some dirty lines of its own.
-  void empty_caches() {
-    constexpr std::uint32_t beyond_allocations = 1U << 31;
-    L2Cache& l2 = hierarchy.l2();
-    l2.clear();
-    for (std::uint32_t i = 0; i < device.nsight.dirty_bytes / line_bytes; ++i) {
-      const Line line{beyond_allocations + i};
-      l2.write({.line = line, .side = l2.home_of(line)}, {0, line_bytes});
+  // Accounts with one name become one share. Time is divided by what each asks of the busiest unit.
+  template <typename Name>
+  [[nodiscard]] std::vector<Share> shares_of(const std::map<std::uint32_t, Counters>& split,
+                                             Name name_of) const {
+    std::map<std::string, Counters> named;
+    for (const auto& [id, counters] : split) named[name_of(id)] += counters;
+    std::vector<Share> shares;
+    double demand = 0;
+    for (const auto& [name, counters] : named) {
+      demand += shares.emplace_back(Share{name, counters, port.demand_of(counters)}).time;
     }
+    for (Share& share : shares) share.time = demand > 0 ? share.time / demand : 0;
+    std::ranges::stable_sort(shares, std::greater{}, &Share::time);
+    return shares;
   }
 
   devices::Profile device;
-  CacheControl cache_control;
   Hierarchy hierarchy;
-  Replay replay;
-  PseudoRandom random;
+  TensorMap tensors;
+  Ledger ledger{tensors};
+  MemoryPort port{device, hierarchy, ledger};
+  Replay replay{device, port, ledger};
+  std::shared_ptr<const stream::KernelRecord> kernel;
+  Accounts accounts;
 };
 
 Profiler::Profiler(const devices::Profile& device, CacheControl cache_control)
@@ -54,51 +44,62 @@ Profiler::Profiler(const devices::Profile& device, CacheControl cache_control)
 Profiler::~Profiler() = default;
 
 void Profiler::on_host_event(const stream::HostEvent& event) {
-  using Kind = stream::HostEvent::Kind;
-  Hierarchy& hierarchy = state_->hierarchy;
-  const std::uint64_t skipped = state_->forgotten_bytes(event.bytes);
-  switch (event.kind) {
-    case Kind::allocation:
-      return hierarchy.addresses().add(event.address, event.bytes);
-    case Kind::release:
-      return hierarchy.addresses().remove(event.address);
-    case Kind::copy_read:
-      return state_->for_copied_lines(event.address + skipped, event.bytes - skipped,
-                                      [&](L2Cache::Request request, ByteMask mask) {
-                                        hierarchy.l2().read(request, mask.touched_sectors());
-                                      });
-    case Kind::copy_write:
-      return state_->for_copied_lines(
-          event.address + skipped, event.bytes - skipped,
-          [&](L2Cache::Request request, ByteMask mask) { hierarchy.l2().write(request, mask); });
-    case Kind::upload:
-      return state_->for_copied_lines(event.address, event.bytes,
-                                      [&](L2Cache::Request request, ByteMask /*mask*/) {
-                                        hierarchy.l2().discard(request.line);
-                                      });
-    default:
-      return;
-  }
+  state_->tensors.on_host_event(event);
+  state_->hierarchy.l2().set_writer({.tensor = state_->tensors.find(event.address).tensor});
+  state_->hierarchy.on_host_event(event);
 }
 
 void Profiler::begin_launch(const stream::LaunchRecord& launch) {
-  if (state_->cache_control == CacheControl::all) state_->empty_caches();
+  state_->kernel = launch.kernel;
+  state_->hierarchy.begin_launch(launch);
+  state_->ledger.begin_launch(launch.kernel->sites.size());
+  state_->port.begin_launch();
   state_->replay.begin_launch(launch);
 }
 
 void Profiler::add_block(stream::BlockStream& stream) { state_->replay.add_block(stream); }
 
-void Profiler::end_launch(stream::LaunchEnd /*end*/) { state_->replay.end_launch(); }
+void Profiler::end_launch(stream::LaunchEnd /*end*/) {
+  state_->replay.end_launch();
+  state_->accounts = state_->ledger.end_launch();
+  const devices::NsightOverhead& own = state_->device.nsight;
+  state_->accounts.add(
+      Accounts::profiler, TensorMap::profiler,
+      {.l2_lookups = own.l2_hits, .l2_hits = own.l2_hits, .fabric = own.fabric_sectors});
+}
 
 std::map<std::string, double> Profiler::metrics() const {
-  Counters counters = state_->replay.counters();
-  const devices::NsightOverhead& overhead = state_->device.nsight;
-  counters.l2.lookups += overhead.l2_hits;
-  counters.l2.hits += overhead.l2_hits;
-  counters.l2.fabric += overhead.fabric_sectors;
-  std::map<std::string, double> values;
-  for (const Metric& metric : all_metrics()) values.emplace(metric.name, metric.value(counters));
-  return values;
+  return metrics_of(state_->accounts.total);
+}
+
+std::vector<Share> Profiler::by_tensor() const {
+  return state_->shares_of(state_->accounts.tensors, [&](TensorId id) -> std::string {
+    if (id == Accounts::arithmetic) return "(arithmetic)";
+    if (id == Accounts::shared_memory) return "(shared memory)";
+    return tensors().tensors()[id].name;
+  });
+}
+
+std::vector<Share> Profiler::by_line() const {
+  return state_->shares_of(state_->accounts.sites, [&](events::SiteId id) -> std::string {
+    if (id == Accounts::arithmetic) return "(arithmetic)";
+    if (id == Accounts::earlier_work) return "(earlier launches and copies)";
+    if (id == Accounts::profiler) return tensors().tensors()[TensorMap::profiler].name;
+    return line_of(state_->kernel->sites[id]);
+  });
+}
+
+void Profiler::set_watcher(Watcher* watcher) { state_->port.set_watcher(watcher); }
+
+Hierarchy& Profiler::hierarchy() { return state_->hierarchy; }
+
+const TensorMap& Profiler::tensors() const { return state_->tensors; }
+
+Cycles Profiler::now() const { return state_->replay.now(); }
+
+std::string line_of(const events::Site& site) {
+  if (site.lines.empty()) return "PTX line " + std::to_string(site.ptx_line);
+  return site.lines.back().file + ':' + std::to_string(site.lines.back().line);
 }
 
 }  // namespace tilecheck::memory

@@ -1,18 +1,25 @@
-// Predicts the memory traffic of the launches that it observes.
+// Predicts the memory traffic of the launches in a trace.
 #pragma once
 
-#include <cstdint>
 #include <map>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "sim/devices/profile.h"
+#include "sim/memory/counters.h"
+#include "sim/memory/hierarchy.h"
+#include "sim/memory/watcher.h"
 #include "sim/stream/trace.h"
 
 namespace tilecheck::memory {
 
-// Nsight Compute's --cache-control: whether the caches are emptied before each launch.
-enum class CacheControl : std::uint8_t { all, none };
+// The part of a launch that one tensor, or one source line, accounts for.
+struct Share {
+  std::string name;
+  Counters counters;
+  double time = 0;  // as a fraction of the launch's
+};
 
 // One for the life of a process, told of everything in the order in which it happens.
 class Profiler final : public stream::TraceSink {
@@ -20,19 +27,29 @@ class Profiler final : public stream::TraceSink {
   Profiler(const devices::Profile& device, CacheControl cache_control);
   ~Profiler() override;
 
-  // Allocations are packed as a GPU packs them. Memory that was never announced, such as a module's
-  // variables, gets its pages when it is first touched. An upload leaves its data in DRAM only.
   void on_host_event(const stream::HostEvent& event) override;
   void begin_launch(const stream::LaunchRecord& launch) override;
   void add_block(stream::BlockStream& stream) override;
   void end_launch(stream::LaunchEnd end) override;
 
-  // Of the launch that ended last, by Nsight Compute's names.
+  // These are of the launch that ended last. Metrics go by Nsight Compute's names. Shares add up to
+  // the launch, and those that take the most time come first.
   [[nodiscard]] std::map<std::string, double> metrics() const;
+  [[nodiscard]] std::vector<Share> by_tensor() const;
+  [[nodiscard]] std::vector<Share> by_line() const;
+
+  // For watchers.
+  void set_watcher(Watcher* watcher);
+  [[nodiscard]] Hierarchy& hierarchy();
+  [[nodiscard]] const TensorMap& tensors() const;
+  [[nodiscard]] Cycles now() const;
 
  private:
   struct State;
   std::unique_ptr<State> state_;
 };
+
+// "gemm.cu:31", where the site was inlined into the kernel; "PTX line 120" without -lineinfo.
+std::string line_of(const events::Site& site);
 
 }  // namespace tilecheck::memory

@@ -1,4 +1,4 @@
-// The untimed replay: places a launch's blocks on SMs and interleaves their streams.
+// The untimed replay: hands a launch's blocks to SMs as they come free.
 #pragma once
 
 #include <cstdint>
@@ -6,38 +6,35 @@
 #include <vector>
 
 #include "sim/devices/profile.h"
-#include "sim/memory/counters.h"
-#include "sim/memory/hierarchy.h"
 #include "sim/memory/placement.h"
-#include "sim/memory/resident_block.h"
+#include "sim/memory/resident_warps.h"
 #include "sim/stream/trace.h"
 
 namespace tilecheck::memory {
 
-// It goes in rounds, each about one memory latency long, in which every resident block takes a
-// turn. It holds the streams of the resident blocks only.
+// It holds the streams of the resident blocks only.
 class Replay {
  public:
-  Replay(devices::Profile device, Hierarchy& hierarchy);
+  Replay(const devices::Profile& device, MemoryPort& port, Ledger& ledger);
 
-  // As in a TraceSink.
   void begin_launch(const stream::LaunchRecord& launch);
   void add_block(stream::BlockStream& stream);
   void end_launch();
 
-  // Of the launch that ended last.
-  [[nodiscard]] const Counters& counters() const { return context_.counters; }
+  // Since the launch began, by the warps' rough clocks.
+  [[nodiscard]] Cycles now() const { return warps_.now(); }
 
  private:
-  void run_round();
+  void advance();
 
-  devices::Profile device_;
-  ReplayContext context_;
-  std::uint32_t cluster_blocks_ = 1;
+  const devices::Profile& device_;
+  ResidentWarps warps_;
   std::optional<Placement> placement_;
-  std::vector<ResidentBlock> blocks_;      // by place and rank
-  std::vector<Placement::Place> running_;  // the oldest first
-  std::uint32_t next_rank_ = 0;            // in the newest
+  std::uint32_t cluster_blocks_ = 1;
+  Placement::Place place_ = 0;  // of the newest cluster
+  std::uint32_t next_rank_ = 0;
+  Queue dispatcher_;
+  std::vector<Placement::Place> left_;  // scratch
 };
 
 }  // namespace tilecheck::memory

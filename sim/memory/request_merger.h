@@ -1,48 +1,47 @@
-// Between one GPC and L2: SMs that ask for the same sectors at about the same time share a request.
+// Between one GPC and L2: an SM that asks for sectors which another is waiting for shares its reply.
 #pragma once
 
 #include <cstdint>
 #include <vector>
 
 #include "sim/memory/line.h"
+#include "sim/memory/outcome.h"
 
 namespace tilecheck::memory {
 
 class RequestMerger {
  public:
-  explicit RequestMerger(std::uint32_t most_sharers) : most_sharers_(most_sharers) {}
-
-  // True if a request that another SM made in the same round serves this one too.
-  bool merges(Line line, SectorMask sectors, std::uint32_t sm, std::uint32_t round) {
-    const auto number = static_cast<std::uint32_t>(line);
-    Request& open = open_[(number + number / entries * 613) % entries];
-    if (open.line == line && open.round == round && open.last_sm != sm &&
-        open.sharers < most_sharers_ && (sectors & ~open.sectors) == 0) {
-      open.last_sm = static_cast<std::uint16_t>(sm);
-      ++open.sharers;
-      return true;
-    }
-    open = {.line = line,
-            .round = round,
-            .last_sm = static_cast<std::uint16_t>(sm),
-            .sharers = 1,
-            .sectors = sectors};
-    return false;
-  }
-
- private:
-  static constexpr std::uint32_t entries = 2048;
-
   struct Request {
     Line line{};
-    std::uint32_t round = 0;
     std::uint16_t last_sm = 0;
-    std::uint8_t sharers = 0;
+    std::uint8_t free_seats = 0;
     SectorMask sectors = 0;
+    Cycles reply = 0;  // when it arrives
+
+    // True if it now serves this SM too.
+    bool admits(Line wanted, SectorMask wanted_sectors, std::uint32_t sm, Cycles now) {
+      if (line != wanted || now >= reply || free_seats == 0 || last_sm == sm ||
+          (wanted_sectors & ~sectors) != 0) {
+        return false;
+      }
+      last_sm = static_cast<std::uint16_t>(sm);
+      --free_seats;
+      return true;
+    }
   };
 
-  std::uint32_t most_sharers_;
-  std::vector<Request> open_{entries};
+  // The last request for this line, unless one for another line has displaced it.
+  Request& latest(Line line, SectorMask sectors) {
+    const std::uint32_t key = static_cast<std::uint32_t>(line) + (sectors & -sectors) * 0x1'0001'03;
+    return open_[key * 0x9E3779B1 >> (32 - index_bits)];
+  }
+
+  void clear() { open_.assign(open_.size(), {}); }
+
+ private:
+  static constexpr unsigned index_bits = 12;
+
+  std::vector<Request> open_{std::size_t{1} << index_bits};
 };
 
 }  // namespace tilecheck::memory

@@ -141,67 +141,75 @@ class OneSet : public testing::Test {
   // The first 32 lines have partition 0 for their home.
   static L2Cache::Request near(unsigned line) { return {.line = Line{line}, .side = 0}; }
   static L2Cache::Request far(unsigned line) { return {.line = Line{line}, .side = 1}; }
-  [[nodiscard]] const L2Counters& counted() const { return l2_.counters(); }
+  [[nodiscard]] const Outcome& counted() const { return counted_; }
+
+  // True if its side held all the sectors.
+  bool read(L2Cache::Request request, SectorMask sectors) {
+    const int before = counted_.fabric + counted_.dram_reads;
+    l2_.read(request, sectors, counted_);
+    return counted_.fabric + counted_.dram_reads == before;
+  }
+  void write(L2Cache::Request request, ByteMask bytes) { l2_.write(request, bytes, counted_); }
 
   static constexpr ByteMask whole_line{0, line_bytes};
   L2Cache l2_{config()};
+  Outcome counted_;
 };
 
 TEST_F(OneSet, FetchesTwoSectorsAtATime) {
-  EXPECT_FALSE(l2_.read(near(0), 0b0100));
-  EXPECT_TRUE(l2_.read(near(0), 0b1000));
+  EXPECT_FALSE(read(near(0), 0b0100));
+  EXPECT_TRUE(read(near(0), 0b1000));
   EXPECT_EQ(counted().dram_reads, 2U);
-  EXPECT_FALSE(l2_.read(near(0), 0b0001));
+  EXPECT_FALSE(read(near(0), 0b0001));
 }
 
 TEST_F(OneSet, EvictsTheLeastRecentlyUsed) {
-  for (unsigned line = 0; line < 16; ++line) l2_.read(near(line), 1);
-  l2_.read(near(0), 1);
-  l2_.read(near(16), 1);
-  EXPECT_TRUE(l2_.read(near(0), 1));
-  EXPECT_FALSE(l2_.read(near(1), 1));
+  for (unsigned line = 0; line < 16; ++line) read(near(line), 1);
+  read(near(0), 1);
+  read(near(16), 1);
+  EXPECT_TRUE(read(near(0), 1));
+  EXPECT_FALSE(read(near(1), 1));
 }
 
 TEST_F(OneSet, AStreamMarkedEvictFirstSparesTheRest) {
-  for (unsigned line = 0; line < 15; ++line) l2_.read(near(line), 1);
-  for (unsigned line = 15; line < 32; ++line) l2_.read({Line{line}, 0, true}, 1);
-  for (unsigned line = 0; line < 15; ++line) EXPECT_TRUE(l2_.read(near(line), 1));
+  for (unsigned line = 0; line < 15; ++line) read(near(line), 1);
+  for (unsigned line = 15; line < 32; ++line) read({Line{line}, 0, events::Eviction::first}, 1);
+  for (unsigned line = 0; line < 15; ++line) EXPECT_TRUE(read(near(line), 1));
 }
 
 TEST_F(OneSet, AFarReadCrossesOnceUntilTheLineIsWritten) {
-  l2_.read(far(0), all_sectors);
+  read(far(0), all_sectors);
   EXPECT_EQ(counted().lookups, 8U);
-  EXPECT_TRUE(l2_.read(far(0), all_sectors));
-  EXPECT_TRUE(l2_.read(near(0), all_sectors));
+  EXPECT_TRUE(read(far(0), all_sectors));
+  EXPECT_TRUE(read(near(0), all_sectors));
   EXPECT_EQ(counted().fabric, 4U);
-  l2_.write(near(0), whole_line);
-  EXPECT_FALSE(l2_.read(far(0), all_sectors));
+  write(near(0), whole_line);
+  EXPECT_FALSE(read(far(0), all_sectors));
   EXPECT_EQ(counted().dram_reads, 4U);
 }
 
 TEST_F(OneSet, WritesBackOnlyPastItsLimitOfDirtyLines) {
-  for (unsigned line = 0; line < config().dirty_ways; ++line) l2_.write(near(line), whole_line);
+  for (unsigned line = 0; line < config().dirty_ways; ++line) write(near(line), whole_line);
   EXPECT_EQ(counted().dram_writes, 0U);
-  l2_.write(near(20), whole_line);
+  write(near(20), whole_line);
   EXPECT_EQ(counted().dram_writes, 4U);
-  EXPECT_TRUE(l2_.read(near(0), all_sectors));
+  EXPECT_TRUE(read(near(0), all_sectors));
   EXPECT_EQ(counted().dram_reads, 0U);
 }
 
 TEST_F(OneSet, APartlyWrittenSectorCostsAReadUnlessItIsCompleted) {
-  l2_.write(near(0), {0, 4});
-  l2_.write(near(1), {0, 4});
-  l2_.write(far(1), {4, 28});
-  for (unsigned line = 2; line < 32; ++line) l2_.read(near(line), all_sectors);
+  write(near(0), {0, 4});
+  write(near(1), {0, 4});
+  write(far(1), {4, 28});
+  for (unsigned line = 2; line < 32; ++line) read(near(line), all_sectors);
   EXPECT_EQ(counted().dram_writes, 2U);
   EXPECT_EQ(counted().dram_reads, 30U * 4 + 1);
 }
 
 TEST_F(OneSet, AnAtomicReadsAndDirtiesItsLineAtHome) {
-  l2_.atomic(far(0), 1);
+  l2_.atomic(far(0), 1, counted_);
   EXPECT_EQ(counted().dram_reads, 2U);
-  EXPECT_EQ(counted().reads + counted().writes, 0U);
-  for (unsigned line = 1; line < 32; ++line) l2_.read(near(line), 1);
+  for (unsigned line = 1; line < 32; ++line) read(near(line), 1);
   EXPECT_EQ(counted().dram_writes, 1U);
 }
 

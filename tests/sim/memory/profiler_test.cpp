@@ -59,7 +59,11 @@ class Launches : public testing::Test {
     profiler_ = std::make_unique<Profiler>(devices::load_profile("h100", 8), control);
     profiler_->on_host_event({Event::allocation, buffer, 1 << 30});
   }
-  void SetUp() override { use(CacheControl::all); }
+  void SetUp() override {
+    use(CacheControl::all);
+    kernel_->sites.resize(2);
+    kernel_->code.sites.resize(2);
+  }
 
   events::LaunchShape shape_{.grid = {}, .block = {64}, .cluster = {}};
   std::shared_ptr<stream::KernelRecord> kernel_ = std::make_shared<stream::KernelRecord>();
