@@ -57,8 +57,8 @@ void Hierarchy::on_host_event(const stream::HostEvent& event) {
 void Hierarchy::copy(const stream::HostEvent& event) {
   constexpr unsigned bytes_per_block = 4096;
   // The start of a long copy leaves no trace in L2.
-  const std::uint64_t bytes =
-      std::min(event.bytes, event.kind == Event::upload ? device_.dram.bytes : 4 * device_.l2.bytes);
+  const std::uint64_t bytes = std::min(
+      event.bytes, event.kind == Event::upload ? device_.dram.bytes : 4 * device_.l2.bytes);
   std::uint8_t side = 0;
   for_each_line(event.address + event.bytes - bytes, bytes, [&](const LineRequest& piece) {
     if (piece.address % bytes_per_block == 0) side = random_.below(device_.l2.partitions);
@@ -101,9 +101,9 @@ void Hierarchy::empty_l2() {
 // The smallest that holds as many blocks as can be resident, or what the kernel prefers.
 std::uint32_t Hierarchy::carve_out_for(const stream::LaunchRecord& launch) const {
   const devices::SharedMemory& shared = device_.shared;
-  const std::uint64_t block_bytes = devices::shared_footprint(
-      device_,
-      std::uint64_t{launch.kernel->static_shared_bytes} + launch.shape.dynamic_shared_bytes);
+  const std::uint64_t block_bytes =
+      devices::shared_footprint(device_, std::uint64_t{launch.kernel->static_shared_bytes} +
+                                             launch.shape.dynamic_shared_bytes);
   const std::uint64_t wanted =
       std::max(block_bytes * launch.shape.blocks_per_sm,
                std::uint64_t{shared.bytes_per_sm} * launch.carve_out_percent.value_or(0) / 100);

@@ -239,7 +239,8 @@ inline void L2Cache::write_back(Set& set, unsigned way, Outcome& outcome) {
   outcome.completing_reads += partial;
   outcome.dram_reads += partial;
   outcome.dram_writes += written;
-  if (listener_ != nullptr) listener_->on_write_back(writers_[index_of(set, way)], written, partial);
+  if (listener_ != nullptr)
+    listener_->on_write_back(writers_[index_of(set, way)], written, partial);
   set.valid[way] |= set.dirty[way];
   set.dirty[way] = 0;
   set_way(set.dirty_ways, way, false);

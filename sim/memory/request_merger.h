@@ -1,4 +1,5 @@
-// Between one GPC and L2: an SM that asks for sectors which another is waiting for shares its reply.
+// Between one GPC and L2: an SM that asks for sectors which another is waiting for shares its
+// reply.
 #pragma once
 
 #include <cstdint>

@@ -181,7 +181,7 @@ void apply(const Machine& machine, const CUlaunchAttribute& attribute, Launch& l
       launch.events.push_back(value.launchCompletionEvent.event);
       break;
     case CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW:
-      accept_policy_window(machine, value.accessPolicyWindow);
+      launch.window = read_policy_window(machine, value.accessPolicyWindow);
       break;
     // Hints, which a device is free to ignore.
     case CU_LAUNCH_ATTRIBUTE_IGNORE:
@@ -200,8 +200,21 @@ void apply(const Machine& machine, const CUlaunchAttribute& attribute, Launch& l
 
 }  // namespace
 
-void accept_policy_window(const Machine& machine, const CUaccessPolicyWindow& window) {
-  if (machine.tracer && window.num_bytes != 0) unsupported("the traffic under an L2 policy window");
+events::PolicyWindow read_policy_window(const Machine& machine,
+                                        const CUaccessPolicyWindow& window) {
+  if (window.num_bytes == 0) return {};
+  require(window.num_bytes <= machine.profile.l2.max_policy_window_bytes && window.hitRatio >= 0 &&
+          window.hitRatio <= 1);
+  const auto eviction_of = [](CUaccessProperty property) {
+    if (property == CU_ACCESS_PROPERTY_PERSISTING) return events::Eviction::last;
+    return property == CU_ACCESS_PROPERTY_STREAMING ? events::Eviction::first
+                                                    : events::Eviction::normal;
+  };
+  return {.base = reinterpret_cast<std::uint64_t>(window.base_ptr),
+          .bytes = window.num_bytes,
+          .hit_ratio = window.hitRatio,
+          .hit = eviction_of(window.hitProp),
+          .miss = eviction_of(window.missProp)};
 }
 
 Launch read_launch_config(const Machine& machine, const CUlaunchConfig& config) {

@@ -4,9 +4,11 @@
 #include <cuda.h>
 
 #include <cstddef>
+#include <optional>
 #include <vector>
 
 #include "sim/events/launch.h"
+#include "sim/events/policy_window.h"
 #include "sim/runtime/core/libraries.h"
 #include "sim/runtime/core/machine.h"
 
@@ -20,7 +22,8 @@ struct Launch {
   bool cooperative = false;
   // It may start before the stream's previous kernel ends. Here it is only checked as if it did.
   bool programmatic = false;
-  std::vector<CUevent> events;  // that it records as it goes
+  std::optional<events::PolicyWindow> window;  // its own, or else its stream's
+  std::vector<CUevent> events;                 // that it records as it goes
 };
 
 // The shape and the attributes alone, unchecked.
@@ -31,7 +34,7 @@ Launch read_launch_config(const Machine& machine, const CUlaunchConfig& config);
 void complete_launch(const Machine& machine, const Libraries& libraries, Launch& launch,
                      void** arguments, void** extra);
 
-// Refuses a window that would change the traffic being predicted.
-void accept_policy_window(const Machine& machine, const CUaccessPolicyWindow& window);
+// Fails for a window that the device would refuse.
+events::PolicyWindow read_policy_window(const Machine& machine, const CUaccessPolicyWindow& window);
 
 }  // namespace tilecheck::runtime

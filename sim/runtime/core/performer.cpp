@@ -34,7 +34,11 @@ class Performer {
     events::WorkOrder order = place();
     order.overlaps_predecessor = at_start != order.after;
     order.after = std::move(at_start);
-    if (machine_.tracer) machine_.tracer->prepare(device_.libraries[launch.function]);
+    if (machine_.tracer) {
+      machine_.tracer->prepare(device_.libraries[launch.function],
+                               launch.window.value_or(events::PolicyWindow{}));
+      machine_.tracer->name_tensors(machine_.memory.tensors());
+    }
     const bool triggered_early =
         machine_.run(device_.libraries[launch.function].kernel(), config, stream_, order);
     point_.at_programmatic_launch = triggered_early ? order.after : order.after_wait;

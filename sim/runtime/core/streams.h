@@ -12,6 +12,7 @@
 #include <span>
 #include <vector>
 
+#include "sim/events/policy_window.h"
 #include "sim/runtime/core/graph.h"
 #include "sim/runtime/core/handles.h"
 
@@ -52,6 +53,7 @@ struct Stream {
   unsigned flags = CU_STREAM_DEFAULT;
   int priority = 0;
   std::map<CUstreamAttrID, CUstreamAttrValue> attributes{};
+  events::PolicyWindow window{};  // from one of those
   CapturePoint captured{};
   std::vector<CUgraphEdgeData> listed_edges{};  // for cuStreamGetCaptureInfo to point at
   OrderPoint point{};

@@ -5,7 +5,7 @@
 
 namespace tilecheck::runtime {
 
-void Tracer::prepare(const Function& function) {
+void Tracer::prepare(const Function& function, const events::PolicyWindow& window) {
   if (!function.record) {
     constexpr std::uint32_t most_registers = 255;
     exec::Kernel& kernel = function.kernel();
@@ -18,8 +18,29 @@ void Tracer::prepare(const Function& function) {
         .registers = function.library->registers(function.name, /*compile=*/false)
                          .value_or(most_registers)});
   }
-  next_ = {.kernel = function.record, .shape = {}};
+  next_ = {.kernel = function.record, .shape = {}, .window = window};
   if (function.carve_out_percent >= 0) next_.carve_out_percent = function.carve_out_percent;
+}
+
+void Tracer::name_tensors(const events::TensorTable& table) {
+  std::map<std::uint64_t, stream::HostEvent> names;
+  for (const auto& [base, allocation] : table.allocations()) {
+    if (!allocation.name.empty()) {
+      names[base] = {Event::tensor, base, allocation.bytes, allocation.name};
+    }
+    for (const events::Tensor& tensor : allocation.tensors) {
+      if (tensor.name.empty()) continue;
+      names[tensor.base] = {Event::tensor, tensor.base, tensor.bytes, tensor.name};
+    }
+  }
+  for (const auto& old : names_) {
+    if (!names.contains(old.first)) note(Event::tensor, old.first);
+  }
+  for (const auto& [base, event] : names) {
+    const auto old = names_.find(base);
+    if (old == names_.end() || old->second != event) sender_.on_host_event(event);
+  }
+  names_ = std::move(names);
 }
 
 events::LaunchObserver& Tracer::open(const events::LaunchShape& shape, std::uint64_t number,

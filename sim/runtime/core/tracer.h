@@ -2,9 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <utility>
 
+#include "sim/events/tensors.h"
 #include "sim/stream/channel.h"
 #include "sim/stream/launch_recorder.h"
 
@@ -23,7 +25,9 @@ class Tracer {
   }
 
   // Says what the launch that runs next is of.
-  void prepare(const Function& function);
+  void prepare(const Function& function, const events::PolicyWindow& window);
+  // Tells of the names that have changed since the last call.
+  void name_tensors(const events::TensorTable& table);
   // The observer of that launch, until close().
   events::LaunchObserver& open(const events::LaunchShape& shape, std::uint64_t number,
                                std::uint64_t stream);
@@ -33,6 +37,7 @@ class Tracer {
   stream::Sender sender_;
   stream::LaunchRecorder recorder_{sender_};
   stream::LaunchRecord next_;
+  std::map<std::uint64_t, stream::HostEvent> names_;  // by address
 };
 
 }  // namespace tilecheck::runtime

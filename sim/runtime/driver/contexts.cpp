@@ -165,6 +165,9 @@ CUresult cuCtxSetLimit(CUlimit limit, std::size_t value) {
       value = round_up(value, 16);
     }
     limit_of(device, limit) = value;
+    if (limit == CU_LIMIT_PERSISTING_L2_CACHE_SIZE && device.machine.tracer) {
+      device.machine.tracer->note(Tracer::Event::persisting_limit, 0, value);
+    }
   });
 }
 
@@ -186,7 +189,8 @@ CUresult cuCtxGetStreamPriorityRange(int* least, int* greatest) {
   });
 }
 
-// Nothing persists: accept_policy_window sees to that.
 CUresult cuCtxResetPersistingL2Cache() {
-  return in_context([](Device&) {});
+  return in_context([](Device& device) {
+    if (device.machine.tracer) device.machine.tracer->note(Tracer::Event::persisting_reset, 0);
+  });
 }

@@ -198,6 +198,7 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, voi
       if (point.is_open()) point.capture->invalidated = true;
       throw;
     }
+    if (!launch.window) launch.window = device.streams[config->hStream].window;
     const std::vector<CUevent> events = std::move(launch.events);
     submit(device, config->hStream, std::move(launch));
     for (CUevent event : events) record_programmatic_event(device, event, config->hStream);

@@ -57,17 +57,19 @@ CUresult cuStreamSetAttribute(CUstream stream, CUstreamAttrID attribute,
                               const CUstreamAttrValue* value) {
   return in_context([&](Device& device) {
     Stream& found = device.streams[stream];
+    if (attribute == CU_STREAM_ATTRIBUTE_ACCESS_POLICY_WINDOW) {
+      found.window = read_policy_window(device.machine, checked(value).accessPolicyWindow);
+    }
     found.attributes[attribute] = checked(value);
     if (attribute == CU_STREAM_ATTRIBUTE_PRIORITY) found.priority = value->priority;
-    if (attribute == CU_STREAM_ATTRIBUTE_ACCESS_POLICY_WINDOW) {
-      accept_policy_window(device.machine, value->accessPolicyWindow);
-    }
   });
 }
 
 CUresult cuStreamCopyAttributes(CUstream to, CUstream from) {
-  return in_context(
-      [&](Device& device) { device.streams[to].attributes = device.streams[from].attributes; });
+  return in_context([&](Device& device) {
+    device.streams[to].attributes = device.streams[from].attributes;
+    device.streams[to].window = device.streams[from].window;
+  });
 }
 
 CUresult cuStreamSynchronize(CUstream stream) {

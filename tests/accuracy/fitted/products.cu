@@ -1,7 +1,6 @@
 // Blocks that share tiles while they compute: how far they drift apart decides what is merged.
-#include "tests/accuracy/support/products.h"
-
 #include "tests/accuracy/support/probe.cuh"
+#include "tests/accuracy/support/products.h"
 
 namespace {
 

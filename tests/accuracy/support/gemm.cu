@@ -167,15 +167,17 @@ struct Pipeline {
 };
 
 template <int Halves, int Blocks>
-__global__ __launch_bounds__(288, 3 - Halves) void wgmma_gemm(
-    Gemm gemm, const __grid_constant__ CUtensorMap a, const __grid_constant__ CUtensorMap b,
-    Bf16* c) {
+__global__ __launch_bounds__(288, 3 - Halves) void wgmma_gemm(Gemm gemm,
+                                                              const __grid_constant__ CUtensorMap a,
+                                                              const __grid_constant__ CUtensorMap b,
+                                                              Bf16* c) {
   using Pipe = Pipeline<Halves, Blocks>;
   if (threadIdx.x < Pipe::stages) {
-    asm volatile("mbarrier.init.shared.b64 [%0], 1;\nmbarrier.init.shared.b64 [%1], %2;\n"
-                 "fence.mbarrier_init.release.cluster;" ::"r"(Pipe::full(threadIdx.x)),
-                 "r"(Pipe::empty(threadIdx.x)), "n"(8 * Blocks)
-                 : "memory");
+    asm volatile(
+        "mbarrier.init.shared.b64 [%0], 1;\nmbarrier.init.shared.b64 [%1], %2;\n"
+        "fence.mbarrier_init.release.cluster;" ::"r"(Pipe::full(threadIdx.x)),
+        "r"(Pipe::empty(threadIdx.x)), "n"(8 * Blocks)
+        : "memory");
   }
   Blocks == 1 ? __syncthreads() : sync_cluster();
   const int tiles = gemm.m / tile_rows * (gemm.n / 128 / Halves);
