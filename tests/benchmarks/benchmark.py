@@ -18,6 +18,9 @@ MB = 1e6
 MEAN_TARGET = 5
 SPEEDUP_TARGET = 1.7
 STARTUP_TARGET = 0.1
+CHECKS_TARGET = 4
+GROWTH_TARGET = 12
+SCALABLE_CASES = ["moe_reduce_fused", "triad"]
 
 
 @dataclass(frozen=True)
@@ -91,6 +94,34 @@ def report_cases(names: list[str]) -> list[Result]:
     return results
 
 
+def run_checked(name: str, jobs: int, *environment: str) -> Result:
+    return Result(**json.loads(output_of(["env", *environment, *simulate(name, f"--jobs={jobs}")])))
+
+
+def report_checks(names: list[str], unchecked: list[Result]) -> None:
+    print(
+        f"\n{'with all checks':18}{'ms':>10}{'x unchecked':>14}{'2 threads':>11}{'peak MB':>9}"
+        f"{'time, memory at 10x the size':>32}"
+    )
+    for name, plain in zip(names, unchecked, strict=True):
+        one, two = run_checked(name, jobs=1), run_checked(name, jobs=2)
+        cost = one.processor_seconds / plain.processor_seconds
+        peak = max(one.peak_bytes, two.peak_bytes)
+        line = (
+            f"{name:18}{one.processor_seconds * 1e3:10.2f}{cost:13.2f}{mark(cost <= CHECKS_TARGET)}"
+            f"{one.wall_seconds / two.wall_seconds:10.2f}x{peak / MB:9.0f}"
+            f"{mark(peak <= 4 * one.bytes_touched + 300 * MB)}"
+        )
+        if name in SCALABLE_CASES:
+            tenth = run_checked(name, 1, "TENTH=1")
+            growths = (
+                one.processor_seconds / tenth.processor_seconds,
+                one.peak_bytes / tenth.peak_bytes,
+            )
+            line += "".join(f"{growth:14.1f}x{mark(growth <= GROWTH_TARGET)}" for growth in growths)
+        print(line, flush=True)
+
+
 def report_mean(results: list[Result]) -> None:
     mean = statistics.geometric_mean(r.times_native for r in results if r.counts_in_mean)
     print(
@@ -119,13 +150,15 @@ def main() -> None:
     for name in set(chosen) - set(CASES):
         parser.error(f"there is no case '{name}'; the cases are {', '.join(CASES)}")
     results = report_cases(chosen or CASES)
+    report_checks(chosen or CASES, results)
     if not chosen:
         print()
         report_mean(results)
         report_startup()
     print(
         f"\n! marks a missed target. Two threads should give {SPEEDUP_TARGET}x, and the peak "
-        "should stay\nunder 1.5 times the bytes touched, plus 200 MB."
+        "should stay\nunder 1.5 times the bytes touched, plus 200 MB. Checks should cost at most "
+        f"{CHECKS_TARGET}x, in 4 times\nthe bytes touched plus 300 MB, and grow at most {GROWTH_TARGET}x."
     )
 
 

@@ -8,6 +8,7 @@
 #include <chrono>
 #include <cmath>
 #include <cstdio>
+#include <cstdlib>
 #include <ctime>
 
 #include "kernels/common/checks.h"
@@ -40,6 +41,8 @@ std::size_t peak_resident_bytes() {
 }
 
 }  // namespace
+
+int scaled(int size) { return std::getenv("TENTH") != nullptr ? size / 10 : size; }
 
 std::vector<float> random_floats(std::size_t count, std::uint64_t seed) {
   testing::Random random(seed);

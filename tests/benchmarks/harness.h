@@ -38,6 +38,9 @@ class Array {
 };
 
 // Uniform in [-1, 1).
+// A case's usual size, or with TENTH in the environment a tenth of it.
+int scaled(int size);
+
 std::vector<float> random_floats(std::size_t count, std::uint64_t seed);
 std::vector<std::uint16_t> random_bf16s(std::size_t count, std::uint64_t seed);
 

@@ -145,6 +145,7 @@ void ClusterChecker::Block::on_barrier_arrival(SiteId /*site*/, std::uint32_t wa
                                                std::uint32_t barrier, bool waits) {
   if (barrier >= barriers.size()) barriers.resize(barrier + 1);
   warps[warp].release(all_lanes, barriers[barrier].gathering);
+  barriers[barrier].arrived_warps |= 1U << warp;
   if (waits) barriers[barrier].waiting_warps |= 1U << warp;
 }
 
@@ -152,22 +153,27 @@ void ClusterChecker::Block::on_barrier_completion(std::uint32_t barrier) {
   cluster->complete_barrier(*this, barrier);
 }
 
-// Threads that have exited count as arrived.
-void ClusterChecker::release_exited_warps(const Block& block, Gathering& gathering) const {
-  for (std::uint32_t warp = 0; warp < format().block_warps(); ++warp) {
-    if ((block.live_warps >> warp & 1) == 0) block.warps[warp].release(all_lanes, gathering);
+void ClusterChecker::release_warps(const Block& block, std::uint32_t warps,
+                                   Gathering& gathering) const {
+  for (warps &= all_lanes >> (warp_size - format().block_warps()); warps != 0; warps &= warps - 1) {
+    block.warps[std::countr_zero(warps)].release(all_lanes, gathering);
   }
 }
 
 void ClusterChecker::complete_barrier(Block& block, std::uint32_t index) {
   Barrier barrier = std::exchange(block.barriers[index], {});
-  release_exited_warps(block, barrier.gathering);
+  // Threads that have exited count as arrived at __syncthreads. The other barriers are for groups,
+  // which it is luck for an outsider to have exited before.
+  const std::uint32_t counted = index == 0 ? ~block.live_warps & ~barrier.arrived_warps : 0;
+  release_warps(block, counted, barrier.gathering);
   for (std::uint32_t waiting = barrier.waiting_warps; waiting != 0; waiting &= waiting - 1) {
     block.warps[std::countr_zero(waiting)].adopt(barrier.gathering.sum);
   }
-  if (lists_reads_ && block.shared != nullptr && barrier.waiting_warps == block.live_warps) {
+  const bool is_everyone =
+      static_cast<unsigned>(std::countr_one(barrier.waiting_warps | counted)) >=
+      format().block_warps();
+  if (lists_reads_ && block.shared != nullptr && is_everyone)
     block.shared->pass_barrier(barrier.gathering.sum->cluster);
-  }
 }
 
 void ClusterChecker::arrive_at_cluster(WarpOrder& warp, const events::Sync& sync) {
@@ -178,7 +184,12 @@ void ClusterChecker::arrive_at_cluster(WarpOrder& warp, const events::Sync& sync
 }
 
 void ClusterChecker::complete_cluster_barrier() {
-  for (const Block& block : blocks_) release_exited_warps(block, cluster_gathering_);
+  cluster_arrivals_.resize(warps_.size());
+  // Whoever has not arrived has exited.
+  for (WarpOrder& warp : warps_) {
+    if (const LaneMask exited = ~cluster_arrivals_[warp.number()]; exited != 0)
+      warp.release(exited, cluster_gathering_);
+  }
   cluster_completed_ = std::exchange(cluster_gathering_, {}).sum;
   cluster_arrivals_.clear();
   ++cluster_phase_;
@@ -249,7 +260,7 @@ void ClusterChecker::exit(Block& block) {
   if (blocks_.size() == 1) pool_.give_back(std::move(block.shared));
   if (block.obligations.empty()) return;
   Gathering gathering;
-  release_exited_warps(block, gathering);
+  release_warps(block, ~0U, gathering);
   for (const auto& [conflict, cluster_phase] : block.obligations) {
     const Known known = gathering.sum->cluster[format().actor(conflict.cell)];
     if (!known.covers(format().time(conflict.cell), conflict.lanes) &&

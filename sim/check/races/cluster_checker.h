@@ -50,7 +50,8 @@ class ClusterChecker {
 
   struct Barrier {
     Gathering gathering;
-    std::uint32_t waiting_warps = 0;  // a mask
+    std::uint32_t arrived_warps = 0;  // masks
+    std::uint32_t waiting_warps = 0;
   };
 
   struct Block final : events::BlockObserver {
@@ -95,7 +96,8 @@ class ClusterChecker {
   void complete_barrier(Block& block, std::uint32_t index);
   void arrive_at_cluster(WarpOrder& warp, const events::Sync& sync);
   void complete_cluster_barrier();
-  void release_exited_warps(const Block& block, Gathering& gathering) const;
+  // `warps` is a mask, which may have bits beyond the block's.
+  void release_warps(const Block& block, std::uint32_t warps, Gathering& gathering) const;
   Mbarrier& use_mbarrier(Block& block, WarpOrder& warp, const events::Sync& sync, bool by_copy);
   void note_visit(Block& owner, Cause cause, const Accessor& accessor, std::uint64_t address);
   void exit(Block& block);

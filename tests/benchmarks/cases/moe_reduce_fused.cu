@@ -11,10 +11,10 @@ int main() {
   using namespace tilecheck::benchmarks;
   using tilecheck::kernels::DType;
   using tilecheck::kernels::TensorView;
-  constexpr int tokens = 512;
+  const int tokens = scaled(512);
   constexpr int topk = 8;
   constexpr int hidden = 7168;
-  constexpr int rows = tokens * topk;
+  const int rows = tokens * topk;
   std::vector<std::int32_t> routing(rows);
   std::iota(routing.begin(), routing.end(), 0);
   std::shuffle(routing.begin(), routing.end(), std::mt19937(rows));

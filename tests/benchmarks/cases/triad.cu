@@ -9,8 +9,8 @@ __global__ void triad(float* a, const float* b, const float* c, float scale, int
 
 int main() {
   using namespace tilecheck::benchmarks;
-  constexpr int count = 1 << 24;
   constexpr int threads = 256;
+  const int count = scaled(1 << 16) * threads;
   constexpr float scale = 3.0F;
   Array a{std::vector<float>(count)};
   Array b{random_floats(count, 1)};

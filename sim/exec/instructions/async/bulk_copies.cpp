@@ -58,7 +58,7 @@ void load(const Step& step) {
 }
 
 void store(const Step& step) {
-  for_each_lane(step.lanes,
+  for_each_lane(distinct_lanes(step),
                 [&](unsigned lane) { issue_store(box_copy(step, lane, target, source)); });
 }
 

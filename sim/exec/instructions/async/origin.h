@@ -1,6 +1,7 @@
 // Who issued an asynchronous operation, so that it can report a fault when it completes, too.
 #pragma once
 
+#include <cstring>
 #include <string>
 #include <utility>
 
@@ -48,6 +49,26 @@ void for_each_value(const Step& step, unsigned operand, Visit visit) {
     visit(value, same & left);
     left &= ~same;
   }
+}
+
+// The first of each set of lanes whose operands are all the same. A whole warp often issues one
+// bulk store, which the hardware then makes once.
+inline LaneMask distinct_lanes(const Step& step) {
+  const auto are_same = [&](unsigned a, unsigned b) {
+    for (unsigned operand = 0; const Storage storage : step.op.info->storage) {
+      const std::size_t width = bytes_of(storage) / warp_size;
+      const auto* lanes = step.in<std::byte>(operand++);
+      if (std::memcmp(lanes + a * width, lanes + b * width, width) != 0) return false;
+    }
+    return true;
+  };
+  LaneMask distinct = 0;
+  for_each_lane(step.lanes, [&](unsigned lane) {
+    bool is_new = true;
+    for_each_lane(distinct, [&](unsigned other) { is_new = is_new && !are_same(lane, other); });
+    if (is_new) distinct |= lane_bit(lane);
+  });
+  return distinct;
 }
 
 }  // namespace tilecheck::exec

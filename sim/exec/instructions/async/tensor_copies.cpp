@@ -85,7 +85,8 @@ void load(const Step& step) {
 
 template <void (*Issue)(BoxCopy)>
 void issue_each(const Step& step) {
-  for_each_copy(step, [](BoxCopy copy, const TensorMap&, unsigned) { Issue(std::move(copy)); });
+  for_each_copy({step.op, step.warp, step.registers, distinct_lanes(step)},
+                [](BoxCopy copy, const TensorMap&, unsigned) { Issue(std::move(copy)); });
 }
 
 Outcome reduce(const Step& step) {
