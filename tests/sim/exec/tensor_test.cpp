@@ -62,8 +62,7 @@ class Matrices : public ::testing::Test {
                     std::optional<Trap> trap = std::nullopt) {
     SCOPED_TRACE(body);
     const LaunchResult result = run(body);
-    // A hang also names the barrier where the other warps wait.
-    ASSERT_EQ(result.faults.size(), trap == Trap::hang ? 2 : 1);
+    ASSERT_EQ(result.faults.size(), 1);
     EXPECT_EQ(result.faults[0].kind, kind);
     EXPECT_THAT(result.faults[0].message, HasSubstr(message));
     EXPECT_EQ(result.trap, trap);
@@ -103,7 +102,7 @@ TEST_F(Matrices, WgmmaNeedsItsWholeWarpgroup) {
       run("setp.ge.u32 %p1, %t, 96; @%p1 bra done;" + wgmma + "done: bar.sync 0; ret;");
   ASSERT_EQ(hung.faults.size(), 2);  // one for each place where warps wait
   EXPECT_EQ(hung.faults[0].kind, FaultKind::divergence);
-  EXPECT_THAT(hung.faults[0].message, HasSubstr("warps 0, 1, 2 wait at a wgmma"));
+  EXPECT_THAT(hung.faults[0].message, HasSubstr("warps 0-2 wait at a wgmma"));
   EXPECT_THAT(hung.faults[1].message, HasSubstr("warp 3 waits at barrier 0"));
   EXPECT_EQ(hung.trap, Trap::hang);
   simulator.config.shape.block = {64};
