@@ -72,6 +72,7 @@ instruction_sources = files(
   'instructions/system_calls.cpp',
   'instructions/transfer.cpp',
   'instructions/video.cpp',
+  'instructions/whole_warp_access.cpp',
 )
 # It runs once for each kernel.
 estimate = static_library(

@@ -31,18 +31,7 @@ void AccessCheck::visit_global(std::uint64_t address, std::uint64_t bytes, Cell 
     check_transfers(address, bytes, lanes);
   for_each_page(address, bytes, [&](std::uint64_t at, std::uint32_t part) {
     GlobalPage& page = launch_.shadow.page_at(at);
-    std::unique_lock lock(page, std::defer_lock);
-    if (launch_.is_parallel()) lock.lock();
-    if (page.launch != accessor_.stamp) [[unlikely]] {
-      // Granules that earlier launches split can be whole again.
-      if (page.launch < launch_.horizon && page.granule_bytes() < part) page.forget_all();
-      page.launch = accessor_.stamp;
-      page.was_written = page.forgot_accesses = false;
-    }
-    if (writes(accessor_.role) && launch_.is_parallel()) {
-      if (!std::exchange(page.was_written, true)) launch_.save_page(at);
-      if (page.forgot_accesses) launch_.may_have_missed.store(true, std::memory_order_relaxed);
-    }
+    const std::unique_lock lock = launch_.open(page, at, part, writes(accessor_.role));
     if (launch_.must_rerun.load(std::memory_order_relaxed)) return;
     visit(page, at, part, lanes);
     if (std::exchange(forgot_, false)) page.forgot_accesses = true;

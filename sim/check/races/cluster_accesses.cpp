@@ -29,14 +29,6 @@ bool is_in_asynchronous_proxy(const events::Site& site) {
 
 }  // namespace
 
-SharedShadow& ClusterChecker::shared_of(Block& block) {
-  if (block.shared == nullptr) [[unlikely]] {
-    block.shared = pool_.take();
-    block.shared->start(format(), launch_->shared_chunk_bits, first_);
-  }
-  return *block.shared;
-}
-
 Cell ClusterChecker::cell_of(WarpOrder& warp, SiteId site, Completion completion,
                              std::uint32_t barrier) {
   Actor actor = warp.number();
@@ -81,7 +73,7 @@ Accessor ClusterChecker::accessor_of(Cell cell, Space space, const events::Acces
     accessor.stamp = format().base();
     accessor.live_from = launch_->concurrent[0].floor;
   } else {
-    accessor.live_from = lists_reads_ ? shared_of(blocks_[0]).stamp() : first_;
+    accessor.live_from = lists_reads_ ? blocks_[0].shared.stamp() : first_;
     accessor.live_to = first_ + format().cluster_span();
     accessor.stamp = mode.asynchronous ? accessor.live_to - 1 : accessor.live_from;
   }
@@ -94,25 +86,46 @@ inline void ClusterChecker::visit(AccessCheck& check, const Accessor& accessor, 
   Block& owner = owner_of(address);
   if (&owner != &block) [[unlikely]]
     note_visit(owner, Cause::peer_exit, accessor, address);
-  SharedShadow& shadow = shared_of(owner);
+  SharedShadow& shadow = owner.shared;
   for_each_page(address, bytes, [&](std::uint64_t at, std::uint32_t part) {
     check.visit(shadow.page_at(at), at, part, lanes);
   });
 }
 
-void ClusterChecker::Block::on_access(const events::Access& access) {
-  const bool is_plain_shared_read = access.space == Space::shared &&
-                                    access.mode.kind == AccessKind::load &&
-                                    access.mode.order == Order::weak;
-  if (is_plain_shared_read && cluster->lists_reads_) {
-    WarpOrder& warp = warps[access.warp];
-    const Cell cell = cluster->cell_of(warp, access.site, Completion::immediate, 0);
-    if (cluster->shared_of(*this).try_to_list(access, cell, warp.views()[0].own.all)) return;
+// Most accesses to global memory are by a whole warp, to adjacent bytes that no other thread has
+// touched. Returns false, having noted nothing, for any other.
+bool ClusterChecker::try_unshared_access(const events::Access& access, Cell cell) {
+  const std::uint32_t bytes = access.bytes * warp_size;
+  const bool stores = access.mode.kind == AccessKind::store;
+  const ConcurrentWork& concurrent = launch_->concurrent[0];
+  if (access.lanes != all_lanes || access.scattered != nullptr || access.stride != access.bytes ||
+      access.bytes > 16 || access.base % ShadowPage::size + bytes > ShadowPage::size ||
+      concurrent.has_transfers() || (!stores && access.mode.kind != AccessKind::load)) {
+    return false;
   }
-  if (is_checked(access.space, access.mode)) cluster->check_access(*this, access);
+  cell += CellLanes::run(0, access.base, std::countr_zero(access.bytes));
+  GlobalPage& page = launch_->shadow.page_at(access.base);
+  const std::unique_lock lock = launch_->open(page, access.base, bytes, stores);
+  const auto [first, end] = page.granules(access.base, bytes);
+  const Cell thread_mask = format_.thread_mask();
+  Plane* own = nullptr;
+  for (Plane& plane : page.planes()) {
+    if (plane.key == Plane::Key{stores ? Role::write : Role::read}) own = &plane;
+    if (plane.stamp < concurrent.floor) continue;
+    if (is_strong(plane.key.role) || plane.key.role == Role::repeat) return false;
+    for (std::uint32_t i = first; i < end; ++i) {
+      if (plane.cells[i] >= concurrent.floor && ((plane.cells[i] ^ cell) & thread_mask) != 0)
+        return false;
+    }
+  }
+  if (own == nullptr) return false;
+  own->stamp = format_.base();
+  for (std::uint32_t i = first; i < end; ++i) own->cells[i] = cell;
+  return true;
 }
 
-[[gnu::noinline]] void ClusterChecker::check_access(Block& block, const events::Access& access) {
+void ClusterChecker::check_access(Block& block, const events::Access& access) {
+  if (!is_checked(access.space, access.mode)) return;
   WarpOrder& warp = block.warps[access.warp];
   const events::AccessMode& mode = access.mode;
   // Sums of floats are data, and never flags.
@@ -124,7 +137,7 @@ void ClusterChecker::Block::on_access(const events::Access& access) {
       accessor_of(cell_of(warp, access.site, mode.completion, 0), access.space, mode, warp);
   accessor.event = &access;
   if (lists_reads_ && access.space == Space::shared && writes(accessor.role)) {
-    block.shared->prepare_write(block.shared->chunks_of(access), accessor.cell, mode.asynchronous);
+    block.shared.prepare_write(block.shared.chunks_of(access), accessor.cell, mode.asynchronous);
   }
   for (const LaneView& view : warp.views()) {
     accessor.lanes = view.lanes & access.lanes;
@@ -140,11 +153,9 @@ void ClusterChecker::Block::on_access(const events::Access& access) {
   if (is_flag && mode.kind != AccessKind::load) flags_.write(access, block.rank, warp);
 }
 
-void ClusterChecker::Block::on_bulk_access(const events::BulkAccess& access) {
-  if (is_checked(access.space, access.mode)) cluster->check_bulk_access(*this, access);
-}
-
-void ClusterChecker::check_bulk_access(Block& block, const events::BulkAccess& access) {
+void ClusterChecker::on_bulk_access(std::uint32_t rank, const events::BulkAccess& access) {
+  if (!is_checked(access.space, access.mode)) return;
+  Block& block = blocks_[rank];
   WarpOrder& warp = block.warps[access.warp];
   const Completion completion = access.mode.completion;
   Accessor accessor = accessor_of(cell_of(warp, access.site, completion, access.barrier),
@@ -164,9 +175,8 @@ void ClusterChecker::check_bulk_access(Block& block, const events::BulkAccess& a
       note_visit(block, Cause::store_at_exit, accessor, access.base);
     }
     if (lists_reads_ && writes(accessor.role)) {
-      const Chunks chunks =
-          block.shared->chunks_of(access.base, access.base + access.row_bytes - 1);
-      block.shared->prepare_write(chunks, accessor.cell, true);
+      const Chunks chunks = block.shared.chunks_of(access.base, access.base + access.row_bytes - 1);
+      block.shared.prepare_write(chunks, accessor.cell, true);
     }
   }
 

@@ -23,28 +23,16 @@ void for_each_queue(Completion queue, Visit visit) {
 
 }  // namespace
 
-std::unique_ptr<SharedShadow> SharedShadowPool::take() {
-  const std::scoped_lock lock(mutex_);
-  if (spares_.empty()) return std::make_unique<SharedShadow>();
-  std::unique_ptr<SharedShadow> shadow = std::move(spares_.back());
-  spares_.pop_back();
-  return shadow;
-}
-
-void SharedShadowPool::give_back(std::unique_ptr<SharedShadow> shadow) {
-  if (shadow == nullptr) return;
-  const std::scoped_lock lock(mutex_);
-  spares_.push_back(std::move(shadow));
-}
-
 void ClusterChecker::start(RunningLaunch& launch, std::uint64_t cluster) {
   launch_ = &launch;
-  first_ = format().first_of(cluster);
+  format_ = launch.format();
+  first_ = format_.first_of(cluster);
+  last_time_ = format_.last_time();
   warps_.resize(format().warps());
   for (std::uint32_t number = 0; WarpOrder& warp : warps_) warp.reset(format(), number++);
   blocks_.resize(launch.record.shape.cluster.count());
   for (std::uint32_t rank = 0; Block& block : blocks_) {
-    block.cluster = this;
+    block.shared.start(format_, launch.shared_chunk_bits, first_);
     block.warps = &warps_[rank * format().block_warps()];
     block.rank = rank++;
     block.live_warps = all_lanes >> (warp_size - format().block_warps());
@@ -53,6 +41,7 @@ void ClusterChecker::start(RunningLaunch& launch, std::uint64_t cluster) {
     block.obligations.clear();
   }
   lists_reads_ = blocks_.size() == 1 && !launch.strict_proxy_fences;
+  live_blocks_ = blocks_.size();
   overflowed_ = false;
   if (!notes_.excuses.empty()) notes_.excuses = {};
   flags_.start(launch, cluster);
@@ -65,13 +54,11 @@ void ClusterChecker::start(RunningLaunch& launch, std::uint64_t cluster) {
 
 bool ClusterChecker::finish(ConflictLog& log) {
   log.absorb(format(), notes_.log);
-  for (Block& block : blocks_) pool_.give_back(std::move(block.shared));
   return !overflowed_;
 }
 
-void ClusterChecker::Block::on_sync(const events::Sync& sync) { cluster->synchronise(*this, sync); }
-
-void ClusterChecker::synchronise(Block& block, const events::Sync& sync) {
+void ClusterChecker::on_sync(std::uint32_t rank, const events::Sync& sync) {
+  Block& block = blocks_[rank];
   WarpOrder& warp = block.warps[sync.warp];
   switch (sync.kind) {
     case SyncKind::warp:
@@ -82,8 +69,9 @@ void ClusterChecker::synchronise(Block& block, const events::Sync& sync) {
       return warp.fence_proxies(sync.lanes);
     case SyncKind::exit:
       block.live_warps &= ~(1U << sync.warp);
-      if (block.live_warps == 0) exit(block);
-      return;
+      if (block.live_warps != 0) return;
+      --live_blocks_;
+      return exit(block);
 
     case SyncKind::cluster_arrival:
       return arrive_at_cluster(warp, sync);
@@ -141,16 +129,13 @@ void ClusterChecker::synchronise(Block& block, const events::Sync& sync) {
   }
 }
 
-void ClusterChecker::Block::on_barrier_arrival(SiteId /*site*/, std::uint32_t warp,
-                                               std::uint32_t barrier, bool waits) {
-  if (barrier >= barriers.size()) barriers.resize(barrier + 1);
-  warps[warp].release(all_lanes, barriers[barrier].gathering);
-  barriers[barrier].arrived_warps |= 1U << warp;
-  if (waits) barriers[barrier].waiting_warps |= 1U << warp;
-}
-
-void ClusterChecker::Block::on_barrier_completion(std::uint32_t barrier) {
-  cluster->complete_barrier(*this, barrier);
+void ClusterChecker::on_barrier_arrival(std::uint32_t rank, std::uint32_t warp,
+                                        std::uint32_t barrier, bool waits) {
+  Block& block = blocks_[rank];
+  if (barrier >= block.barriers.size()) block.barriers.resize(barrier + 1);
+  block.warps[warp].release(all_lanes, block.barriers[barrier].gathering);
+  block.barriers[barrier].arrived_warps |= 1U << warp;
+  if (waits) block.barriers[barrier].waiting_warps |= 1U << warp;
 }
 
 void ClusterChecker::release_warps(const Block& block, std::uint32_t warps,
@@ -160,7 +145,8 @@ void ClusterChecker::release_warps(const Block& block, std::uint32_t warps,
   }
 }
 
-void ClusterChecker::complete_barrier(Block& block, std::uint32_t index) {
+void ClusterChecker::on_barrier_completion(std::uint32_t rank, std::uint32_t index) {
+  Block& block = blocks_[rank];
   Barrier barrier = std::exchange(block.barriers[index], {});
   // Threads that have exited count as arrived at __syncthreads. The other barriers are for groups,
   // which it is luck for an outsider to have exited before.
@@ -172,8 +158,7 @@ void ClusterChecker::complete_barrier(Block& block, std::uint32_t index) {
   const bool is_everyone =
       static_cast<unsigned>(std::countr_one(barrier.waiting_warps | counted)) >=
       format().block_warps();
-  if (lists_reads_ && block.shared != nullptr && is_everyone)
-    block.shared->pass_barrier(barrier.gathering.sum->cluster);
+  if (lists_reads_ && is_everyone) block.shared.pass_barrier(barrier.gathering.sum->cluster);
 }
 
 void ClusterChecker::arrive_at_cluster(WarpOrder& warp, const events::Sync& sync) {
@@ -257,7 +242,6 @@ void ClusterChecker::note_visit(Block& owner, Cause cause, const Accessor& acces
 }
 
 void ClusterChecker::exit(Block& block) {
-  if (blocks_.size() == 1) pool_.give_back(std::move(block.shared));
   if (block.obligations.empty()) return;
   Gathering gathering;
   release_warps(block, ~0U, gathering);

@@ -3,43 +3,45 @@
 
 #include <array>
 #include <cstdint>
-#include <memory>
-#include <mutex>
 #include <unordered_map>
 #include <vector>
 
 #include "sim/check/races/access_check.h"
 #include "sim/check/races/flags.h"
 #include "sim/check/races/shared_shadow.h"
-#include "sim/events/observer.h"
+#include "sim/events/sync.h"
 
 namespace tilecheck::check::races {
 
-// A block takes one when it first uses shared memory and returns it as it exits, so that the few
-// in use stay in the host's cache.
-class SharedShadowPool {
- public:
-  std::unique_ptr<SharedShadow> take();
-  void give_back(std::unique_ptr<SharedShadow> shadow);
-  void clear() { spares_.clear(); }
-
- private:
-  std::mutex mutex_;
-  std::vector<std::unique_ptr<SharedShadow>> spares_;
-};
-
-// It is started again for each cluster that it follows.
+// It is started again for each cluster that it follows. Blocks are named by their rank.
 class ClusterChecker {
  public:
-  explicit ClusterChecker(SharedShadowPool& pool) : pool_(pool) {}
-
   void start(RunningLaunch& launch, std::uint64_t cluster);
-  [[nodiscard]] events::BlockObserver* observer(std::uint32_t rank) { return &blocks_[rank]; }
-  static ClusterChecker& owning(events::BlockObserver& observer) {
-    return *static_cast<Block&>(observer).cluster;
-  }
+  [[nodiscard]] bool have_all_exited() const { return live_blocks_ == 0; }
   // Returns false if a count of barriers or synchronisations went beyond what a cell holds.
   bool finish(ConflictLog& log);
+
+  void on_access(std::uint32_t rank, const events::Access& access) {
+    const bool is_plain = access.mode.order == events::Order::weak && !access.mode.asynchronous;
+    Block& block = blocks_[rank];
+    WarpOrder& warp = block.warps[access.warp];
+    if (is_plain && warp.now() <= last_time_) [[likely]] {
+      const Cell cell = first_ + format_.pack(warp.number(), warp.touch(), access.site);
+      if (access.space == events::Space::shared) {
+        if (access.mode.kind == events::AccessKind::load && lists_reads_ &&
+            block.shared.try_to_list(access, cell, warp.views()[0].own.all))
+          return;
+      } else if (access.space == events::Space::global && try_unshared_access(access, cell)) {
+        return;
+      }
+    }
+    check_access(block, access);
+  }
+  void on_bulk_access(std::uint32_t rank, const events::BulkAccess& access);
+  void on_sync(std::uint32_t rank, const events::Sync& sync);
+  void on_barrier_arrival(std::uint32_t rank, std::uint32_t warp, std::uint32_t barrier,
+                          bool waits);
+  void on_barrier_completion(std::uint32_t rank, std::uint32_t index);
 
  private:
   // An access that must be over when a block exits.
@@ -54,20 +56,12 @@ class ClusterChecker {
     std::uint32_t waiting_warps = 0;
   };
 
-  struct Block final : events::BlockObserver {
-    void on_access(const events::Access& access) override;
-    void on_bulk_access(const events::BulkAccess& access) override;
-    void on_sync(const events::Sync& sync) override;
-    void on_barrier_arrival(SiteId site, std::uint32_t warp, std::uint32_t barrier,
-                            bool waits) override;
-    void on_barrier_completion(std::uint32_t barrier) override;
-
-    ClusterChecker* cluster = nullptr;
+  struct Block {
     WarpOrder* warps = nullptr;
     std::uint32_t rank = 0;
     std::uint32_t live_warps = 0;  // a mask
     std::uint32_t cluster_phases_awaited = 0;
-    std::unique_ptr<SharedShadow> shared;
+    SharedShadow shared;
     std::vector<Barrier> barriers;
     std::vector<Obligation> obligations;  // the latest for each actor
   };
@@ -83,17 +77,14 @@ class ClusterChecker {
 
   // cluster_accesses.cpp
   void check_access(Block& block, const events::Access& access);
-  void check_bulk_access(Block& block, const events::BulkAccess& access);
+  bool try_unshared_access(const events::Access& access, Cell cell);
   Accessor accessor_of(Cell cell, events::Space space, const events::AccessMode& mode,
                        const WarpOrder& warp);
   void visit(AccessCheck& check, const Accessor& accessor, Block& block, std::uint64_t address,
              std::uint64_t bytes, Cell lanes);
   Cell cell_of(WarpOrder& warp, SiteId site, events::Completion completion, std::uint32_t barrier);
-  SharedShadow& shared_of(Block& block);
 
   // cluster_checker.cpp
-  void synchronise(Block& block, const events::Sync& sync);
-  void complete_barrier(Block& block, std::uint32_t index);
   void arrive_at_cluster(WarpOrder& warp, const events::Sync& sync);
   void complete_cluster_barrier();
   // `warps` is a mask, which may have bits beyond the block's.
@@ -102,11 +93,13 @@ class ClusterChecker {
   void note_visit(Block& owner, Cause cause, const Accessor& accessor, std::uint64_t address);
   void exit(Block& block);
   Block& owner_of(std::uint64_t address) { return blocks_[address >> 24]; }
-  [[nodiscard]] const CellFormat& format() const { return launch_->format(); }
+  [[nodiscard]] const CellFormat& format() const { return format_; }
 
-  SharedShadowPool& pool_;
   RunningLaunch* launch_ = nullptr;
+  CellFormat format_;
   Cell first_ = 0;
+  Time last_time_ = 0;
+  std::uint32_t live_blocks_ = 0;
   bool lists_reads_ = false;  // which only a block that is alone in its cluster can
   bool overflowed_ = false;
   std::vector<Block> blocks_;

@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "sim/check/races/cluster_checker.h"
+#include "sim/check/races/cluster_watch.h"
 #include "sim/check/races/explain.h"
 #include "sim/check/races/transfers.h"
 
@@ -42,10 +42,10 @@ struct RaceDetector::State {
   bool checked_everything = true;
 
   Cell previous_base = 0;
-  SharedShadowPool shared_shadows{};
-  std::vector<std::unique_ptr<ClusterChecker>> checkers{};
-  std::vector<ClusterChecker*> spares{};
-  ClusterChecker* newest = nullptr;
+  CheckerPool checkers{};
+  std::vector<std::unique_ptr<ClusterWatch>> watches{};
+  std::vector<ClusterWatch*> spares{};
+  ClusterWatch* newest = nullptr;
 };
 
 RaceDetector::RaceDetector(const events::TensorTable& tensors, bool strict_proxy_fences)
@@ -94,7 +94,7 @@ void RaceDetector::begin_launch(const events::LaunchShape& shape,
                          CellFormat(shape, sites.size(), kernel->has_asynchronous_work)});
   // After a renumbering, what these hold could pass for this launch's.
   if (record.format.base() <= std::exchange(state.previous_base, record.format.base()))
-    state.shared_shadows.clear();
+    state.checkers.clear();
 
   const std::uint32_t shared_bytes = state.plan.static_shared_bytes + shape.dynamic_shared_bytes;
   state.launch.emplace(record, state.history, state.shadow, order,
@@ -110,8 +110,7 @@ events::BlockObserver* RaceDetector::begin_block(const events::BlockId& block) {
   if (block.ordinal % size == 0) {
     if (state.spares.empty()) {
       state.spares.push_back(
-          state.checkers.emplace_back(std::make_unique<ClusterChecker>(state.shared_shadows))
-              .get());
+          state.watches.emplace_back(std::make_unique<ClusterWatch>(state.checkers)).get());
     }
     state.newest = state.spares.back();
     state.spares.pop_back();
@@ -124,9 +123,9 @@ events::BlockObserver* RaceDetector::begin_block(const events::BlockId& block) {
 void RaceDetector::end_block(const events::BlockId& block, events::BlockObserver* observer) {
   State& state = *state_;
   if ((block.ordinal + 1) % state.launch->record.shape.cluster.count() != 0) return;
-  ClusterChecker& checker = ClusterChecker::owning(*observer);
-  state.checked_everything &= checker.finish(state.log);
-  state.spares.push_back(&checker);
+  ClusterWatch& watch = ClusterWatch::owning(*observer);
+  state.checked_everything &= watch.finish(state.log);
+  state.spares.push_back(&watch);
 }
 
 void RaceDetector::end_launch() {

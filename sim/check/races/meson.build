@@ -6,6 +6,7 @@ sim_races = declare_dependency(
     'cell.cpp',
     'cluster_accesses.cpp',
     'cluster_checker.cpp',
+    'cluster_watch.cpp',
     'conflict.cpp',
     'detector.cpp',
     'explain.cpp',

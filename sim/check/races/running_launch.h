@@ -5,7 +5,9 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
+#include <mutex>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "sim/check/races/history.h"
@@ -39,6 +41,24 @@ struct RunningLaunch {
   RunningLaunch(const LaunchRecord& record, const History& history, GlobalShadow& shadow,
                 const events::WorkOrder& order, unsigned shared_chunk_bits,
                 bool strict_proxy_fences, const SavePage& save_page);
+
+  // Before each access to a page.
+  std::unique_lock<GlobalPage> open(GlobalPage& page, std::uint64_t address, std::uint32_t bytes,
+                                    bool writes) {
+    std::unique_lock lock(page, std::defer_lock);
+    if (is_parallel()) lock.lock();
+    if (page.launch != format().base()) [[unlikely]] {
+      // Granules that earlier launches split can be whole again.
+      if (page.launch < horizon && page.granule_bytes() < bytes) page.forget_all();
+      page.launch = format().base();
+      page.was_written = page.forgot_accesses = false;
+    }
+    if (writes && is_parallel()) {
+      if (!std::exchange(page.was_written, true)) save_page(address);
+      if (page.forgot_accesses) may_have_missed.store(true, std::memory_order_relaxed);
+    }
+    return lock;
+  }
 
   const LaunchRecord& record;
   const History& history;

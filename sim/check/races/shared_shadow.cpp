@@ -2,13 +2,14 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 
 #include "sim/check/races/lane_runs.h"
 
 namespace tilecheck::check::races {
 namespace {
 
-constexpr std::size_t most_listed_reads = 2048;
+constexpr std::size_t most_listed_reads = 8000;
 constexpr std::size_t most_pending_writes = 256;
 constexpr Chunks all_chunks = ~Chunks{0};
 
@@ -69,30 +70,25 @@ Chunks SharedShadow::chunks_of(const events::Access& access) const {
   return chunks_of(low, high + access.bytes - 1);
 }
 
-void SharedShadow::list(const events::Access& read, Cell cell, Time over) {
-  if (read_count_ == reads_.size()) [[unlikely]] {
-    if (read_count_ < most_listed_reads) {
-      reads_.resize(2 * read_count_ + 64);
-    } else {
-      unlist(all_chunks);
-    }
+void SharedShadow::make_room() {
+  if (read_count_ >= most_listed_reads) return unlist(all_chunks);
+  reads_.resize(2 * read_count_ + 64);
+  addresses_.resize(reads_.size());
+  for (std::size_t i = 0; i < read_count_; ++i) {
+    if (reads_[i].scattered != nullptr) reads_[i].scattered = addresses_[i].data();
   }
-  ListedRead& listed = reads_[read_count_++];
-  listed.cell = cell;
-  listed.over = over;
-  listed.lanes = read.lanes;
-  listed.bytes = read.bytes;
-  listed.base = static_cast<std::uint32_t>(read.base);
-  listed.stride = static_cast<std::int32_t>(read.stride);
-  listed.scattered = read.scattered != nullptr;
-  if (listed.scattered) narrow(read.scattered, listed.addresses.data());
+}
+
+const std::uint32_t* SharedShadow::keep_addresses(const std::uint64_t* addresses) {
+  narrow(addresses, addresses_[read_count_].data());
+  return addresses_[read_count_].data();
 }
 
 void SharedShadow::unlist(Chunks chunks) {
   for (; measured_count_ < read_count_; ++measured_count_) {
     ListedRead& read = reads_[measured_count_];
-    if (read.scattered) {
-      const auto [low, high] = bounds_of(read.addresses.data(), read.lanes);
+    if (read.scattered != nullptr) {
+      const auto [low, high] = bounds_of(read.scattered, read.lanes);
       read.chunks = chunks_of(low, high + read.bytes - 1);
     } else {
       read.chunks = chunks_of_lanes(read);
@@ -107,7 +103,12 @@ void SharedShadow::unlist(Chunks chunks) {
       add_to_pages(read);
     } else {
       measured_chunks_ |= read.chunks;
-      reads_[measured_count_++] = read;
+      ListedRead& kept = reads_[measured_count_] = read;
+      if (kept.scattered != nullptr) {
+        std::memmove(addresses_[measured_count_].data(), kept.scattered, sizeof addresses_[0]);
+        kept.scattered = addresses_[measured_count_].data();
+      }
+      ++measured_count_;
     }
   }
   read_count_ = measured_count_;

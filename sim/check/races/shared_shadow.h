@@ -38,7 +38,17 @@ class SharedShadow {
   // Lists a read, unless a write may conflict with it. The warp's accesses up to `over` precede it.
   bool try_to_list(const events::Access& read, Cell cell, Time over) {
     if (written_ != 0 && (chunks_of(read) & written_) != 0) return false;
-    list(read, cell, over);
+    if (read_count_ == reads_.size()) [[unlikely]]
+      make_room();
+    ListedRead& listed = reads_[read_count_];
+    listed.cell = cell;
+    listed.over = over;
+    listed.lanes = read.lanes;
+    listed.bytes = read.bytes;
+    listed.base = static_cast<std::uint32_t>(read.base);
+    listed.stride = static_cast<std::int32_t>(read.stride);
+    listed.scattered = read.scattered != nullptr ? keep_addresses(read.scattered) : nullptr;
+    ++read_count_;
     return true;
   }
   // Before a write is checked: moves the listed reads that it may conflict with into the pages.
@@ -55,11 +65,10 @@ class SharedShadow {
     std::uint32_t bytes;
     std::uint32_t base;
     std::int32_t stride;
-    bool scattered;
-    std::array<std::uint32_t, warp_size> addresses;
+    const std::uint32_t* scattered;
 
     [[nodiscard]] std::uint64_t address(unsigned lane) const {
-      return scattered ? addresses[lane] : base + stride * lane;
+      return scattered != nullptr ? scattered[lane] : base + stride * lane;
     }
   };
   struct PendingWrite {
@@ -70,7 +79,8 @@ class SharedShadow {
 
   template <class Addresses>
   [[nodiscard]] Chunks chunks_of_lanes(const Addresses& access) const;
-  void list(const events::Access& read, Cell cell, Time over);
+  void make_room();
+  const std::uint32_t* keep_addresses(const std::uint64_t* addresses);
   void unlist(Chunks chunks);
   void add_to_pages(const ListedRead& read);
 
@@ -81,6 +91,7 @@ class SharedShadow {
 
   std::vector<ListedRead> reads_;  // only the first read_count_ are in use
   std::size_t read_count_ = 0;
+  std::vector<std::array<std::uint32_t, warp_size>> addresses_;  // of the read at the same place
   std::size_t measured_count_ = 0;  // of the reads whose chunks are known
   Chunks measured_chunks_ = 0;
 

@@ -1,6 +1,7 @@
 #include "sim/check/races/warp_order.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <utility>
 
@@ -13,13 +14,6 @@ constexpr std::size_t remembered_commits = 128;
 constexpr std::array lane_tracks{Track::copy, Track::bulk_read, Track::bulk};
 
 }  // namespace
-
-void GroupQueue::reset() {
-  now_ = 1;
-  forgotten_ = 0;
-  awaited_ = {};
-  commits_.clear();
-}
 
 void GroupQueue::commit(LaneMask lanes) {
   if (commits_.size() == 2 * remembered_commits) {
@@ -54,10 +48,9 @@ void WarpOrder::reset(const CellFormat& format, std::uint32_t number) {
   number_ = number;
   now_ = 1;
   touched_ = has_unshared_waits_ = false;
-  views_.resize(1);
+  if (views_.size() != 1) views_.resize(1);
   views_[0] = {};
-  if (!std::exchange(has_queued_, false)) return;
-  for (GroupQueue& queue : queues_) queue.reset();
+  queues_.clear();
 }
 
 const LaneView& WarpOrder::view_of(unsigned lane) const {
@@ -113,7 +106,7 @@ void WarpOrder::acquire(LaneMask lanes, const SharedKnowledge& knowledge) {
 }
 
 void WarpOrder::adopt(const SharedKnowledge& knowledge) {
-  views_.resize(1);
+  if (views_.size() != 1) views_.resize(1);
   views_[0] = {all_lanes, knowledge->cluster[number_], knowledge};
   has_unshared_waits_ = false;
 }

@@ -1,7 +1,6 @@
 // What each lane of one warp knows to be over, and what it passes on.
 #pragma once
 
-#include <array>
 #include <boost/container/small_vector.hpp>
 #include <cstdint>
 #include <vector>
@@ -24,7 +23,6 @@ class GroupQueue {
   // What each lane knows of its own work, and of no other lane's.
   [[nodiscard]] const Known& awaited() const { return awaited_; }
 
-  void reset();
   // Returns the time that ends.
   Time advance() { return now_++; }
   void commit(LaneMask lanes);
@@ -47,6 +45,7 @@ class WarpOrder {
   void reset(const CellFormat& format, std::uint32_t number);
 
   [[nodiscard]] std::uint32_t number() const { return number_; }
+  [[nodiscard]] Time now() const { return now_; }
   // The time of an access that is being made.
   Time touch() {
     touched_ = true;
@@ -56,11 +55,11 @@ class WarpOrder {
   [[nodiscard]] const LaneView& view_of(unsigned lane) const;
   // For the copy, bulk_read, bulk and matrix tracks.
   GroupQueue& queue(Track track) {
-    has_queued_ = true;
+    if (queues_.empty()) queues_.resize(4);
     return queues_[static_cast<unsigned>(track) - 1];
   }
-  [[nodiscard]] const Known& awaited(Track track) const {
-    return queues_[static_cast<unsigned>(track) - 1].awaited();
+  [[nodiscard]] Known awaited(Track track) const {
+    return queues_.empty() ? Known{} : queues_[static_cast<unsigned>(track) - 1].awaited();
   }
 
   // Adds all that these lanes know, and have done, to a gathering.
@@ -94,10 +93,9 @@ class WarpOrder {
   std::uint32_t number_ = 0;
   Time now_ = 1;
   bool touched_ = false;
-  bool has_queued_ = false;
   bool has_unshared_waits_ = false;  // some lane has awaited what not all of the others know
   boost::container::small_vector<LaneView, 1> views_;
-  std::array<GroupQueue, 4> queues_;
+  std::vector<GroupQueue> queues_;
 };
 
 }  // namespace tilecheck::check::races

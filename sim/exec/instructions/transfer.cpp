@@ -1,10 +1,12 @@
 #include "sim/exec/instructions/transfer.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "sim/exec/decode/routine_builder.h"
 #include "sim/exec/instructions/access_mode.h"
 #include "sim/exec/instructions/lane_patterns.h"
+#include "sim/exec/instructions/whole_warp_access.h"
 #include "sim/exec/ops/handler.h"
 #include "sim/exec/spaces/cache_policy.h"
 #include "sim/exec/spaces/window.h"
@@ -16,37 +18,6 @@ using events::AccessKind;
 
 // Successive warps mostly read on from where the last one ended.
 constexpr std::size_t host_prefetch_distance = 2048;
-
-// A store's registers, as the bytes that each lane writes.
-class StoredRegisters final : public events::StoredData {
- public:
-  StoredRegisters(const Step& step, unsigned count) : step_(step), count_(count) {}
-
-  [[nodiscard]] bool changes_memory(unsigned lane) const override {
-    const auto& request = step_.details<AccessRequest>();
-    const std::uint64_t address = addresses_of(step_, 0, request.space, step_.op.immediate)[lane];
-    const std::byte* host =
-        window_near(step_.warp, request.space, lane, address, true).at(address, lane);
-    return std::memcmp(host, bytes_of(lane).data(), request.bytes) != 0;
-  }
-  [[nodiscard]] bool is_same_in(unsigned lane, unsigned other_lane) const override {
-    return bytes_of(lane) == bytes_of(other_lane);
-  }
-
- private:
-  [[nodiscard]] std::array<std::byte, 16> bytes_of(unsigned lane) const {
-    const std::size_t size = step_.details<AccessRequest>().bytes / count_;
-    std::array<std::byte, 16> bytes{};
-    for (unsigned i = 0; i < count_; ++i) {
-      std::memcpy(&bytes[i * size],
-                  step_.in<std::byte>(i + 1) + lane * std::max<std::size_t>(size, 4), size);
-    }
-    return bytes;
-  }
-
-  Step step_;
-  unsigned count_;
-};
 
 // A load's operands are its registers and then the address; a store's, the address and then its
 // registers. The op's immediate is the address's offset.
@@ -146,98 +117,135 @@ struct Transfer {
     if (left != 0) run_checked({step.op, step.warp, step.registers, left});
   }
 
-  [[gnu::noinline]] static void emit_whole(Step step, events::Space space, std::uint64_t first,
-                                           std::int64_t stride,
-                                           const std::uint64_t* scattered = nullptr) {
+  // The functions from here on are for a whole warp. They are the simulator's hottest, so each
+  // leaves whatever is rare to another by a tail call, and needs no stack frame itself.
+
+  static void move_line(const Step& step, std::byte* host) {
+    const Registers registers = registers_of(step);
+    TILECHECK_EACH_LANE
+    for (unsigned lane = 0; lane < warp_size; ++lane)
+      move_lane(registers, lane, host + lane * size);
+  }
+
+  static void broadcast(const Step& step, const std::byte* host) {
+    for (unsigned i = 0; i < Count; ++i) {
+      std::fill_n(step.out<Word>(i), warp_size, reinterpret_cast<const InMemory*>(host)[i]);
+    }
+  }
+
+  [[gnu::noinline]] static const Op* emit_and_store(const Op* op, Warp& warp, std::byte* registers,
+                                                    std::uint64_t first, std::byte* host) {
+    const Step step{*op, warp, registers, all_lanes};
     const StoredRegisters stored(step, Count);
-    step.warp.observer->on_access({step.op.site, step.warp.index, all_lanes, space,
-with_policy(step.details<AccessRequest>(), step, first).mode, size, first, stride, scattered, Stores ? &stored : nullptr});
+    emit_whole(step, first, size, nullptr, &stored);
+    move_line(step, host);
+    return run_next(op, warp, registers, all_lanes);
   }
 
   // Address is a word for the block's own shared memory, and a doubleword for global memory.
+  template <class Address, Handler Otherwise, class Isa>
+  static const Op* run_line(Isa isa, const Op* op, Warp& warp, std::byte* registers,
+                            LaneMask active) {
+    if (guarded_lanes(op, registers, active) != all_lanes) [[unlikely]] {
+      return run_any<Address>(op, warp, registers, active);
+    }
+    const Step step{*op, warp, registers, all_lanes};
+    const Address* bases = step.in<Address>(address_operand);
+    const Address first = bases[0] + static_cast<Address>(op->immediate);
+    const Address stride = bases[1] - bases[0];
+    const bool is_run = stride == size;
+    const bool is_regular =
+        is_run ? is_line<size>(isa, bases) : !Stores && stride == 0 && is_line<0>(isa, bases);
+    std::byte* const host = is_regular && first % size == 0
+                                ? find_bytes(warp, first, is_run ? size * warp_size : size, Stores)
+                                : nullptr;
+    if (host == nullptr) return Otherwise(op, warp, registers, active);
+
+    if (sizeof(Address) == 8 && is_run) {
+      for (unsigned line = 0; line < size * warp_size; line += 64) {
+        __builtin_prefetch(host + host_prefetch_distance + line);
+      }
+    }
+    if (Stores && warp.observer != nullptr) return emit_and_store(op, warp, registers, first, host);
+    if (Stores || is_run) {
+      move_line(step, host);
+    } else {
+      broadcast(step, host);
+    }
+    if (!Stores && warp.observer != nullptr) return emit_load(op, warp, registers, first, stride);
+    return run_next(op, warp, registers, all_lanes);
+  }
+
+  // For words of shared memory.
+  template <class Isa>
+  static const Op* run_gather(Isa isa, const Op* op, Warp& warp, std::byte* registers) {
+    const Step step{*op, warp, registers, all_lanes};
+    const Block& block = *warp.block;
+    const auto* bases = step.in<std::uint32_t>(address_operand);
+    // The load may overwrite its own address.
+    auto* const addresses = reinterpret_cast<std::uint64_t*>(registers + scratch_slot);
+    if (warp.observer != nullptr) {
+      const auto offset = static_cast<std::uint32_t>(op->immediate);
+      TILECHECK_EACH_LANE
+      for (unsigned lane = 0; lane < warp_size; ++lane) addresses[lane] = bases[lane] + offset;
+    }
+    if (block.shared_bytes < size ||
+        !gather_nearby(isa, bases, op->immediate - block.shared_start, block.shared_bytes - size,
+                       block.shared, step.out<Word>(0))) {
+      return run_any<std::uint32_t>(op, warp, registers, all_lanes);
+    }
+    if (warp.observer != nullptr) emit_whole(step, addresses[0], 0, addresses, nullptr);
+    return run_next(op, warp, registers, all_lanes);
+  }
+
   template <class Address>
-  struct Vectorised {
-    static constexpr bool is_shared = sizeof(Address) == 4;
-    static constexpr bool gathers = is_shared && !Stores && size == 4;
+  [[gnu::noinline]] static const Op* run_any(const Op* op, Warp& warp, std::byte* registers,
+                                             LaneMask active) {
+    return handler<run_scattered<Address>>(op, warp, registers, active);
+  }
 
-    template <class Isa>
-    static void run(const Step& step) {
-      if (step.lanes != all_lanes || !run_whole<Isa>(step)) run_scattered<Address>(step);
-    }
+#ifdef __x86_64__
+  template <class Address, Handler Otherwise>
+  [[TILECHECK_AVX2, gnu::flatten]] static const Op* line_avx2(const Op* op, Warp& warp,
+                                                              std::byte* registers,
+                                                              LaneMask active) {
+    return run_line<Address, Otherwise>(Avx2{}, op, warp, registers, active);
+  }
+  template <class Address, Handler Otherwise>
+  [[TILECHECK_AVX512, gnu::flatten]] static const Op* line_avx512(const Op* op, Warp& warp,
+                                                                  std::byte* registers,
+                                                                  LaneMask active) {
+    return run_line<Address, Otherwise>(Avx512{}, op, warp, registers, active);
+  }
+  [[TILECHECK_AVX2, gnu::flatten, gnu::noinline]] static const Op* gather_avx2(
+      const Op* op, Warp& warp, std::byte* registers, LaneMask /*active*/) {
+    return run_gather(Avx2{}, op, warp, registers);
+  }
+  [[TILECHECK_AVX512, gnu::flatten, gnu::noinline]] static const Op* gather_avx512(
+      const Op* op, Warp& warp, std::byte* registers, LaneMask /*active*/) {
+    return run_gather(Avx512{}, op, warp, registers);
+  }
+#endif
 
-    template <class Isa>
-    static bool run_whole(const Step& step) {
-      const Address* bases = step.in<Address>(address_operand);
-      const auto offset = static_cast<Address>(step.op.immediate);
-      const Address first = bases[0] + offset;
-      const Window window = is_shared ? shared_memory_of(*step.warp.block)
-                                      : global_memory_near(step.warp, first, Stores);
-      const Registers registers = registers_of(step);
-      const bool is_observed = step.warp.observer != nullptr;
-      if (!is_observed && gather<Isa>(step, window)) return true;
-      if (first % size != 0) return false;
-      const Address stride = bases[1] - bases[0];
-      if (stride == size && window.holds(first, size * warp_size) && is_line<size>(Isa{}, bases)) {
-        std::byte* host = window.at(first, 0);
-        if constexpr (!is_shared) {
-          for (unsigned line = 0; line < size * warp_size; line += 64) {
-            __builtin_prefetch(host + host_prefetch_distance + line);
-          }
-        }
-        if (is_observed) emit_whole(step, window.space, first, stride);
-        TILECHECK_EACH_LANE
-        for (unsigned lane = 0; lane < warp_size; ++lane) {
-          move_lane(registers, lane, host + lane * size);
-        }
-        return true;
-      }
-      if (!Stores && stride == 0 && window.holds(first, size) && is_line<0>(Isa{}, bases)) {
-        if (is_observed) emit_whole(step, window.space, first, stride);
-        broadcast(registers, window.at(first, 0));
-        return true;
-      }
-      if (!is_observed || !gathers) return false;
-      // The load may overwrite its own address.
-      alignas(64) Lanes<std::uint64_t> addresses;
-      for (unsigned lane = 0; lane < warp_size; ++lane) {
-        addresses[lane] = static_cast<Address>(bases[lane] + offset);
-      }
-      if (!gather<Isa>(step, window)) return false;
-      emit_whole(step, window.space, first, 0, addresses.data());
-      return true;
+  template <class Address>
+  static Handler choose_for_host() {
+#ifdef __x86_64__
+    if constexpr (sizeof(Address) == 4 && !Stores && size == 4) {
+      if (host_isa() == HostIsa::avx512) return line_avx512<Address, gather_avx512>;
+      if (host_isa() == HostIsa::avx2) return line_avx2<Address, gather_avx2>;
+    } else {
+      if (host_isa() == HostIsa::avx512) return line_avx512<Address, run_any<Address>>;
+      if (host_isa() == HostIsa::avx2) return line_avx2<Address, run_any<Address>>;
     }
-
-    template <class Isa>
-    static bool gather([[maybe_unused]] const Step& step, [[maybe_unused]] const Window& window) {
-      if constexpr (gathers) {
-        return window.bytes >= size &&
-               gather_nearby(Isa{}, step.in<Address>(address_operand),
-                             step.op.immediate - window.start, window.bytes - size, window.host,
-                             step.out<Word>(0));
-      }
-      return false;
-    }
-  };
-
-  static void broadcast([[maybe_unused]] const Registers& registers,
-                        [[maybe_unused]] const std::byte* host) {
-    if constexpr (!Stores) {
-      for (unsigned i = 0; i < Count; ++i) {
-        const Word value = reinterpret_cast<const InMemory*>(host)[i];
-        for (unsigned lane = 0; lane < warp_size; ++lane) registers[i][lane] = value;
-      }
-    }
+#endif
+    return run_any<Address>;
   }
 
   static Handler choose(const AccessRequest& request) {
     if (request.mode.order != events::Order::weak) return handler<run_strong>;
-    if (!is_narrow(request.space)) {
-      return vector_handler<Vectorised<std::uint64_t>>(handler<run_scattered<std::uint64_t>>);
-    }
-    const Handler scattered = handler<run_scattered<std::uint32_t>>;
-    return request.space == AddressSpace::local
-               ? scattered
-               : vector_handler<Vectorised<std::uint32_t>>(scattered);
+    if (!is_narrow(request.space)) return choose_for_host<std::uint64_t>();
+    return request.space == AddressSpace::local ? run_any<std::uint32_t>
+                                                : choose_for_host<std::uint32_t>();
   }
 };
 
