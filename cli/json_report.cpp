@@ -96,6 +96,7 @@ json::object launch_object(const check::Launch& launch) {
   object["cluster"] = dimensions(launch.shape.cluster);
   object["dynamic_shared_bytes"] = launch.shape.dynamic_shared_bytes;
   object["warp_instructions"] = launch.warp_instructions;
+  object["outputs_computed"] = !launch.skipped_products;
   object["inexact_instructions"] = list(launch.inexact_instructions, string_of);
   if (launch.metrics.empty()) return object;
   json::object& metrics = object["metrics"].emplace_object();

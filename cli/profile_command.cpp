@@ -5,6 +5,7 @@
 #include <iterator>
 #include <limits>
 #include <map>
+#include <optional>
 
 #include "cli/command.h"
 #include "cli/files.h"
@@ -122,6 +123,7 @@ int profile_command(const Arguments& arguments) {
       "./program");
   ProfileRequest request;
   add_profile_options(options, request);
+  add_arithmetic_option(options, request.run);
   add_request_options(options, request.run);
   if (!options.parse(arguments)) return 0;
   if (request.query_metrics) {
@@ -133,7 +135,11 @@ int profile_command(const Arguments& arguments) {
 
   Simulation simulation(request.run);
   OutputFile log = simulation.open_output(request.log_file.empty() ? "stderr" : request.log_file);
-  traces::Prediction prediction(simulation.device(), prediction_options(request));
+  std::optional<traces::Prediction> predicted;
+  const auto start = [&] { predicted.emplace(simulation.device(), prediction_options(request)); };
+  start();
+  simulation.allow_skipping(start);
+  traces::Prediction& prediction = *predicted;
   const Outcome outcome =
       simulation.run(&prediction, [&](check::Report& report) { add_metrics(prediction, report); });
   if (prediction.launches().empty() && !outcome.report.launches.empty()) {

@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <cstdio>
 #include <fstream>
+#include <set>
 #include <utility>
 
 #include "cli/json_report.h"
 #include "cli/nvcc.h"
+#include "cli/text.h"
 #include "cli/text_report.h"
 #include "sim/stream/channel.h"
 
@@ -45,6 +47,19 @@ check::Settings settings_for_children(check::Settings settings, const fs::path& 
   }
   settings.report_file = report_file;
   return settings;
+}
+
+void tell_of_skipped_products(const Outcome& outcome) {
+  std::set<std::string> kernels;
+  for (const check::Launch& launch : outcome.report.launches) {
+    if (launch.skipped_products) kernels.insert(kernel_title(launch.kernel));
+  }
+  if (kernels.empty()) return;
+  fmt::print(stderr,
+             "tilecheck: the outputs of {} were not computed: tensor-core arithmetic was skipped, "
+             "since no address or branch depends on it{}; --arithmetic all computes them\n",
+             fmt::join(kernels, ", "),
+             outcome.ending.status != 0 ? ", which may be why the program failed" : "");
 }
 
 }  // namespace
@@ -84,6 +99,13 @@ void add_request_options(Options& options, Request& request, const char* json_he
   options.add_rest(request.command);
 }
 
+void add_arithmetic_option(Options& options, Request& request) {
+  options.add_choice("arithmetic",
+                     "Run the tensor-core products that an address or a branch needs, or all of "
+                     "them, so that the outputs are right",
+                     {{"needed", true}, {"all", false}}, request.skips_products);
+}
+
 Simulation::Simulation(Request request) : request_(std::move(request)) {
   if (request_.command.empty()) throw UsageError("no program was given");
   device_ = devices::load_profile(request_.settings.device, request_.settings.sm_count);
@@ -114,23 +136,44 @@ Outcome Simulation::run(stream::TraceSink* trace,
   if (is_source(program_)) {
     invocation_.program = compile(program_, folder.path(), installation_, supervisor);
   }
-  OutputFile(report_file()).write("");
-  std::optional<stream::Receiver> receiver;
-  if (trace != nullptr) {
-    request_.settings.trace_folder = folder.path();
-    receiver.emplace(folder.path(), *trace);
-  }
+  if (trace != nullptr) request_.settings.trace_folder = folder.path();
   if (counts_) invocation_.environment[instrument::counts_variable] = folder.path();
-  invocation_.environment.merge(
-      to_environment(settings_for_children(request_.settings, report_file())));
-  const Ending ending = supervisor.run(invocation_);
-  if (receiver) receiver->finish();
-
-  Outcome outcome{.device = device_, .report = report(), .ending = ending};
+  Outcome outcome{.device = device_, .report = {}, .ending = run_once(trace)};
+  outcome.report = report();
+  if (const auto missed =
+          std::ranges::find(outcome.report.obstacles, check::Obstacle::Cause::needs_arithmetic,
+                            &check::Obstacle::cause);
+      missed != outcome.report.obstacles.end() && reset_trace_ && !outcome.ending.was_interrupted) {
+    fmt::print(stderr, "tilecheck: in {}, {}, so the program runs again with arithmetic\n",
+               kernel_title(missed->kernel), missed->message);
+    request_.settings.skips_products = false;
+    reset_trace_();
+    outcome.ending = run_once(trace);
+    outcome.report = report();
+  }
+  tell_of_skipped_products(outcome);
   if (annotate) annotate(outcome.report);
   fmt::print(stderr, "{}", text_report(request_, outcome));
   if (json) json->write(json_report(request_, outcome));
   return outcome;
+}
+
+Ending Simulation::run_once(stream::TraceSink* trace) {
+  OutputFile(report_file()).write("");
+  std::optional<stream::Receiver> receiver;
+  if (trace != nullptr) receiver.emplace(folder_->path(), *trace);
+  for (auto& [name, value] :
+       to_environment(settings_for_children(request_.settings, report_file()))) {
+    invocation_.environment[name] = std::move(value);
+  }
+  const Ending ending = supervisor_->run(invocation_);
+  if (receiver) receiver->finish();
+  return ending;
+}
+
+void Simulation::allow_skipping(std::function<void()> reset_trace) {
+  request_.settings.skips_products = request_.skips_products;
+  reset_trace_ = std::move(reset_trace);
 }
 
 std::vector<instrument::CountedModule> Simulation::counts() const {

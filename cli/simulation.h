@@ -23,6 +23,7 @@ struct Request {
   check::Settings settings;
   Arguments command;  // the program and its arguments
   std::string json_file;
+  bool skips_products = true;  // if the command allows it
 };
 
 struct Outcome {
@@ -35,6 +36,9 @@ struct Outcome {
 
 void add_request_options(Options& options, Request& request,
                          const char* json_help = "Also write the findings and launches as JSON");
+
+// For the commands that call allow_skipping.
+void add_arithmetic_option(Options& options, Request& request);
 
 class Simulation {
  public:
@@ -51,6 +55,9 @@ class Simulation {
   Outcome run(stream::TraceSink* trace = nullptr,
               const std::function<void(check::Report&)>& annotate = {});
 
+  // Before run(): lets the program leave out the matrix products that steer nothing. If it needs
+  // one after all, `reset_trace` must make the sink as new, and the program starts again.
+  void allow_skipping(std::function<void()> reset_trace);
   // Before run(): has the program count the threads that pass each instruction, for counts().
   void count_instructions() { counts_ = true; }
   [[nodiscard]] std::vector<instrument::CountedModule> counts() const;
@@ -64,12 +71,14 @@ class Simulation {
 
  private:
   [[nodiscard]] std::filesystem::path report_file() const { return folder_->path() / "report"; }
+  Ending run_once(stream::TraceSink* trace);
 
   Request request_;
   devices::Profile device_;
   std::filesystem::path program_;
   Installation installation_;
   bool counts_ = false;
+  std::function<void()> reset_trace_;
   std::optional<Supervisor> supervisor_;
   std::optional<TemporaryFolder> folder_;  // goes first, since the supervisor may end the process
   Invocation invocation_;

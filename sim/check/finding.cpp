@@ -87,7 +87,8 @@ std::optional<Finding> finding_of(const events::Fault& fault, std::string_view k
     finding.threads = Threads{.block = fault.block.index, .warp = fault.warp, .lanes = fault.lanes};
   }
   if (fault.other_site) {
-    finding.other = Counterpart{.kernel = finding.kernel, .site = *fault.other_site};
+    finding.other = Counterpart{.kernel = fault.other_kernel.value_or(finding.kernel),
+                                .site = *fault.other_site};
   }
   return finding;
 }

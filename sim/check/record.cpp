@@ -27,7 +27,7 @@ BOOST_DESCRIBE_STRUCT(Finding, (),
                       (kind, severity, message, kernel, site, threads, count, other, place))
 BOOST_DESCRIBE_STRUCT(Launch, (),
                       (kernel, shape, number, stream, warp_instructions, inexact_instructions,
-                       metrics))
+                       skipped_products, metrics))
 BOOST_DESCRIBE_STRUCT(LaunchBegun, (), (kernel))
 BOOST_DESCRIBE_STRUCT(FindingsCleared, (), ())
 BOOST_DESCRIBE_STRUCT(NotSimulated, (), (call))

@@ -21,6 +21,7 @@ struct Launch {
   std::uint64_t stream = 0;
   std::uint64_t warp_instructions = 0;
   std::set<std::string> inexact_instructions;
+  bool skipped_products = false;          // so that its outputs were not computed
   std::map<std::string, double> metrics;  // under `profile`, by Nsight Compute's names
 };
 
@@ -42,7 +43,8 @@ struct Obstacle {
   enum class Cause : std::uint8_t {
     unsupported,    // an instruction, call or library that is not modelled; exit status 67
     needs_rebuild,  // the static runtime, or no PTX; status 67, and the report gives nvcc's flags
-    unreadable,     // broken PTX, a cut fatbin or a bad device profile; status 2
+    needs_arithmetic,  // a launch needed the result of a skipped product; the run starts again
+    unreadable,        // broken PTX, a cut fatbin or a bad device profile; status 2
   };
 
   Cause cause = Cause::unsupported;

@@ -19,6 +19,7 @@ constexpr const char* jobs_variable = "TILECHECK_JOBS";
 constexpr const char* device_variable = "TILECHECK_DEVICE";
 constexpr const char* sm_count_variable = "TILECHECK_SM_COUNT";
 constexpr const char* trace_variable = "TILECHECK_TRACE";
+constexpr const char* skip_variable = "TILECHECK_SKIP_PRODUCTS";
 constexpr const char* report_variable = "TILECHECK_REPORT";
 
 void read_text(const char* variable, std::string& value) {
@@ -79,6 +80,7 @@ std::map<std::string, std::string> to_environment(const Settings& settings) {
           {device_variable, settings.device},
           {sm_count_variable, std::to_string(settings.sm_count)},
           {trace_variable, settings.trace_folder},
+          {skip_variable, settings.skips_products ? "1" : "0"},
           {report_variable, settings.report_file}};
 }
 
@@ -92,6 +94,9 @@ Settings settings_from_environment() {
   read_number(jobs_variable, settings.jobs);
   read_text(device_variable, settings.device);
   read_number(sm_count_variable, settings.sm_count);
+  unsigned skips_products = 0;
+  read_number(skip_variable, skips_products);
+  settings.skips_products = skips_products != 0;
   read_text(report_variable, settings.report_file);
   read_text(trace_variable, settings.trace_folder);
   return settings;

@@ -22,8 +22,9 @@ struct Settings {
   std::uint32_t jobs = 0;                    // 0: see host_threads()
   std::string device = "h100";  // with sm_count, the arguments of devices::load_profile
   std::uint32_t sm_count = 0;
-  std::string trace_folder;  // has the socket for a trace; empty unless profiling or recording
-  std::string report_file;   // empty when no `tilecheck` is listening
+  std::string trace_folder;     // has the socket for a trace; empty unless profiling or recording
+  bool skips_products = false;  // that steer nothing; see docs/traffic-without-arithmetic.md
+  std::string report_file;      // empty when no `tilecheck` is listening
 
   // `jobs`, or else the cores that this process may use.
   [[nodiscard]] unsigned host_threads() const;

@@ -40,6 +40,7 @@ struct Fault {
   std::uint64_t count = 1;           // how often it was met
   std::optional<Site> other_site{};  // such as where an undefined value came from
   std::optional<Place> place{};
+  std::optional<std::string> other_kernel{};  // that other_site is in, if it need not be this one
 };
 
 }  // namespace tilecheck::events

@@ -9,6 +9,7 @@
 #include "sim/exec/schedule/grid.h"
 #include "sim/exec/schedule/inputs.h"
 #include "sim/exec/spaces/device_heap.h"
+#include "sim/exec/undefined/tracker.h"
 
 namespace tilecheck::exec {
 namespace {
@@ -42,6 +43,11 @@ std::uint32_t stack_bytes_for(const Program& program, const LaunchConfig& config
   return bytes == 0 ? 0 : static_cast<std::uint32_t>(round_up(bytes, 16) | 16);
 }
 
+Tracking tracking_for(const LaunchConfig& config) {
+  if (config.undefined == nullptr) return Tracking::none;
+  return config.undefined->skips_products() ? Tracking::skipping_products : Tracking::undefined;
+}
+
 }  // namespace
 
 struct Executor::State {
@@ -71,7 +77,7 @@ LaunchResult Executor::run(Kernel& kernel, const LaunchConfig& config,
                            events::LaunchObserver* observer) {
   const DefaultFloatingPoint floating_point;
   State& state = *state_;
-  const Program& program = kernel.program();
+  const Program& program = kernel.program(tracking_for(config));
   Launch launch{.program = program, .config = config, .memory = state.memory};
   // A launch that is run again starts when it did before.
   const bool is_rerun =
@@ -102,7 +108,11 @@ LaunchResult Executor::run(Kernel& kernel, const LaunchConfig& config,
   compute_constants(launch, constants.data() + program.constant_bytes);
 
   if (observer != nullptr) observer->begin_launch(config.shape, program.sites);
+  if (config.undefined != nullptr) config.undefined->begin_launch();
   LaunchResult result = run_grid(launch, state.workers, observer);
+  if (config.undefined != nullptr) {
+    config.undefined->end_launch(state.memory, program.sites, result.faults);
+  }
   if (observer != nullptr) observer->end_launch();
   // No clock that a later launch reads may be earlier than one that this launch could.
   state.time += (result.warp_instructions + 1) * (Cluster::cycles_per_clock_read + 1);

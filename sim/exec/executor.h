@@ -17,6 +17,10 @@
 
 namespace tilecheck::exec {
 
+namespace undefined {
+class Tracker;
+}
+
 // The caller has checked the shape against the device's limits.
 struct LaunchConfig {
   events::LaunchShape shape;
@@ -26,7 +30,7 @@ struct LaunchConfig {
   std::uint64_t seed = 0;  // 0 runs blocks and warps in order
   std::uint64_t grid_id = 0;
   bool one_host_thread = false;
-  bool tracks_undefined = false;
+  undefined::Tracker* undefined = nullptr;  // null if undefined values are not tracked
   bool other_streams_may_overlap = false;
   std::uint64_t step_limit = 0;        // for one cluster; 0 for none
   std::uint32_t stack_bytes = 1024;    // for recursion and alloca, beyond the static frames

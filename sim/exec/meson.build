@@ -102,6 +102,7 @@ hangs = static_library(
 
 subdir('instructions/async')
 subdir('instructions/tensor')
+subdir('undefined')
 
 sim_exec = declare_dependency(
   link_with: [
@@ -109,6 +110,7 @@ sim_exec = declare_dependency(
       'exec',
       exec_sources,
       instruction_sources,
+      undefined_sources,
       dependencies: [hot_code, exec_dependencies],
       gnu_symbol_visibility: 'hidden',
       pic: true,

@@ -45,17 +45,27 @@ std::uint32_t Kernel::parameter_bytes() const {
   return parameters_.empty() ? 0 : parameters_.back().offset + parameters_.back().bytes;
 }
 
-std::uint32_t Kernel::static_shared_bytes() { return program().shared.static_bytes; }
+std::uint32_t Kernel::static_shared_bytes() {
+  if (!static_shared_bytes_) {
+    const ptx::Module& module = module_.syntax();
+    static_shared_bytes_ =
+        lay_out_shared_memory(module, reachable_functions(module, function_)).static_bytes;
+  }
+  return *static_shared_bytes_;
+}
 
-std::uint32_t Kernel::local_bytes() { return program().kernel().frame.local_bytes; }
+std::uint32_t Kernel::local_bytes() const {
+  return lay_out_frame(module_.syntax(), syntax()).local_bytes;
+}
 
-const Program& Kernel::program() {
-  if (program_ == nullptr) program_ = build_program(*this);
-  return *program_;
+const Program& Kernel::program(Tracking tracking) {
+  std::unique_ptr<Program>& program = programs_[static_cast<std::size_t>(tracking)];
+  if (program == nullptr) program = build_program(*this, tracking);
+  return *program;
 }
 
 void Kernel::announce_stretches() {
-  if (!std::exchange(announces_stretches_, true)) program_ = nullptr;
+  if (!std::exchange(announces_stretches_, true)) programs_ = {};
 }
 
 Module::Module(ptx::Module syntax, DeviceMemory& memory)

@@ -1,6 +1,7 @@
 // A PTX module loaded into device memory, and its kernels.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -20,6 +21,9 @@ struct Parameter {
   std::uint32_t bytes = 0;
 };
 
+// What a program does beside the kernel's own work.
+enum class Tracking : std::uint8_t { none, undefined, skipping_products };
+
 class Kernel {
  public:
   Kernel(const Module& module, std::uint32_t function);
@@ -33,10 +37,10 @@ class Kernel {
   [[nodiscard]] const ptx::Function& syntax() const;
   [[nodiscard]] const std::vector<Parameter>& parameters() const { return parameters_; }
   [[nodiscard]] std::uint32_t parameter_bytes() const;
-  // These three decode the kernel on first use.
   std::uint32_t static_shared_bytes();
-  std::uint32_t local_bytes();
-  const Program& program();
+  [[nodiscard]] std::uint32_t local_bytes() const;
+  // Decodes the kernel on first use. All of its programs have the same sites.
+  const Program& program(Tracking tracking = Tracking::none);
   // From now on its program describes its stretches, and tells observers of them. Call it before
   // the first launch.
   void announce_stretches();
@@ -49,7 +53,8 @@ class Kernel {
   std::uint32_t function_;
   std::uint64_t serial_number_ = next_serial_number();
   std::vector<Parameter> parameters_;
-  std::unique_ptr<Program> program_;
+  std::array<std::unique_ptr<Program>, 3> programs_;  // by Tracking
+  std::optional<std::uint32_t> static_shared_bytes_;
   bool announces_stretches_ = false;
 };
 

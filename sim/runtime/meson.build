@@ -38,6 +38,7 @@ libcuda = shared_library(
   'cuda',
   'core/allocations.cpp',
   'core/control.cpp',
+  'core/definedness.cpp',
   'core/device.cpp',
   'core/entry.cpp',
   'core/error.cpp',

@@ -27,6 +27,7 @@ int open_socket(const std::string& folder, int (*attach)(int, const sockaddr*, s
   if (directory < 0) return -1;
   sockaddr_un address{.sun_family = AF_UNIX, .sun_path = {}};
   std::snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/trace", directory);
+  if (attach == bind) unlink(address.sun_path);  // an earlier receiver's
   const int descriptor = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
   int status = -1;
   do {

@@ -12,6 +12,8 @@
 #include "sim/exec/passes/simplify.h"
 #include "sim/exec/passes/simplify_approximations.h"
 #include "sim/exec/spaces/pages.h"
+#include "sim/exec/undefined/instrument.h"
+#include "sim/exec/undefined/skipped_products.h"
 
 namespace tilecheck::exec {
 namespace {
@@ -24,13 +26,16 @@ ptx::Function lowered_syntax(const ptx::Module& module, const ptx::Function& fun
 // Decodes each routine, simplifies it, gives its values their slots, and lays out the ops.
 class ProgramBuilder {
  public:
-  ProgramBuilder(const Kernel& kernel, Program& program) : kernel_(kernel), program_(program) {}
+  ProgramBuilder(const Kernel& kernel, Tracking tracking, Program& program)
+      : kernel_(kernel), tracking_(tracking), program_(program) {}
 
   void build() {
     const ptx::Module& module = kernel_.module().syntax();
     const std::vector<std::uint32_t> functions = reachable_functions(module, kernel_.function());
     program_.shared = lay_out_shared_memory(module, functions);
     program_.register_bytes = first_free_slot;
+    if (tracking_ != Tracking::none)
+      program_.undefined = undefined::start_plan(kernel_.syntax().name);
     program_.routine_index.resize(module.functions.size());
     for (const std::uint32_t function : functions) {
       program_.routine_index[function] = static_cast<std::uint32_t>(program_.routines.size());
@@ -65,15 +70,21 @@ class ProgramBuilder {
     if (kernel_.announces_stretches()) {
       estimate::describe_stretches(graph, prologue, values_, program_.sites, program_.code);
     }
+    if (tracking_ == Tracking::skipping_products) {
+      undefined::skip_products(graph, values_, program_.sites, *program_.undefined);
+    }
     settle_deferred_writes(graph, values_);
     slots_.resize(values_.size());
     allocate_registers(graph, values_, program_, routine, slots_);
+    undefined::Plan* const plan = program_.undefined.get();
+    if (plan != nullptr) undefined::add_to_plan(*plan, routine, graph, values_, slots_);
     for (BasicBlock& block : graph) {
       std::erase_if(block.drafts, [&](const Draft& draft) {
         return draft.kind == Draft::Kind::copy &&
                slot_of(draft.written()[0]) == slot_of(draft.read()[0]);
       });
     }
+    if (plan != nullptr) undefined::add_watches(graph, *plan, values_, slots_, program_.sites);
     return graph;
   }
 
@@ -134,6 +145,7 @@ class ProgramBuilder {
   }
 
   const Kernel& kernel_;
+  Tracking tracking_;
   Program& program_;
   ValueTable values_;
   SlotMap slots_;
@@ -142,9 +154,9 @@ class ProgramBuilder {
 
 }  // namespace
 
-std::unique_ptr<Program> build_program(const Kernel& kernel) {
+std::unique_ptr<Program> build_program(const Kernel& kernel, Tracking tracking) {
   auto program = std::make_unique<Program>();
-  ProgramBuilder(kernel, *program).build();
+  ProgramBuilder(kernel, tracking, *program).build();
   return program;
 }
 

@@ -16,6 +16,9 @@
 namespace tilecheck::exec {
 
 class Kernel;
+namespace undefined {
+struct Plan;
+}
 
 // One kernel or function. Each has registers of its own, so a call saves none unless it recurses.
 struct Routine {
@@ -62,8 +65,9 @@ struct Program {
   bool stack_grows = false;  // by calls or alloca
   bool uses_heap = false;
   bool uses_group_scratch = false;
+  std::shared_ptr<undefined::Plan> undefined;  // null unless it tracks undefined values
 };
 
-std::unique_ptr<Program> build_program(const Kernel& kernel);
+std::unique_ptr<Program> build_program(const Kernel& kernel, Tracking tracking);
 
 }  // namespace tilecheck::exec

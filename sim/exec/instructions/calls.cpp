@@ -16,6 +16,7 @@
 #include "sim/exec/ops/handler.h"
 #include "sim/exec/schedule/block.h"
 #include "sim/exec/schedule/launch.h"
+#include "sim/exec/undefined/hooks.h"
 
 namespace tilecheck::exec {
 namespace {
@@ -42,6 +43,9 @@ uint32_t grow_stack(const Step& step, unsigned lane, uint64_t bytes, uint32_t al
          Trap::illegal_address);
   }
   step.warp.stack_top[lane] = static_cast<uint32_t>(start + bytes);
+  if (undefined::is_tracked(step.warp)) {
+    undefined::track_fresh(step.warp, {AddressSpace::local, lane, start, bytes});
+  }
   return static_cast<uint32_t>(start);
 }
 
@@ -85,6 +89,7 @@ void enter(const Step& step, unsigned lane, const Routine& callee) {
       grow_stack(step, lane, std::max(callee.frame.bytes, smallest_frame), callee.frame.alignment);
   copy_between_frames(in_frame(warp, lane, 0), callee.frame.parameters, caller_frame,
                       step.details<CallSite>().arguments);
+  if (undefined::is_tracked(warp)) undefined::track_call(warp, lane, record, frame_of(warp, lane));
   calls.push_back(std::move(record));
 }
 
@@ -109,6 +114,9 @@ const Op* run_return(const Op* op, Warp& warp, std::byte* registers, LaneMask ac
   for_each_lane(guarded_lanes(op, registers, active), [&](unsigned lane) {
     const CallRecord record = std::move(warp.calls[lane].back());
     warp.calls[lane].pop_back();
+    if (undefined::is_tracked(warp)) {
+      undefined::track_return(warp, lane, record, frame_of(warp, lane));
+    }
     const std::byte* callee_frame = in_frame(warp, lane, 0);
     frame_of(warp, lane) = record.caller_frame;
     warp.stack_top[lane] = record.caller_stack_top;

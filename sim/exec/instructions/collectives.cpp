@@ -5,6 +5,7 @@
 #include "sim/exec/decode/decoder.h"
 #include "sim/exec/instructions/families.h"
 #include "sim/exec/instructions/lane_patterns.h"
+#include "sim/exec/instructions/shuffle.h"
 #include "sim/exec/ops/handler.h"
 #include "sim/exec/schedule/collective.h"
 
@@ -13,8 +14,6 @@ namespace {
 
 using ptx::Type;
 using std::uint32_t;
-
-enum class Shuffle : std::uint8_t { up, down, butterfly, index };
 
 // d, p, a, b, c, members. A lane that is not taking part gives zero.
 template <Shuffle Mode>
@@ -27,16 +26,8 @@ struct ShuffleLanes {
     alignas(64) Lanes<uint32_t> sources;
     alignas(64) Lanes<uint32_t> in_range;
     for (int lane = 0; lane < int{warp_size}; ++lane) {
-      const int b = static_cast<int>(distances[lane] & 31);
-      const int segment = static_cast<int>(bounds[lane] >> 8 & 31);
-      const int first = lane & segment;
-      const int limit = first | (static_cast<int>(bounds[lane] & 31) & ~segment);
-      const int source = Mode == Shuffle::up          ? lane - b
-                         : Mode == Shuffle::down      ? lane + b
-                         : Mode == Shuffle::butterfly ? lane ^ b
-                                                      : first | (b & ~segment);
-      const bool valid = Mode == Shuffle::up ? source >= limit : source <= limit;
-      sources[lane] = valid ? source : lane;
+      const auto [source, valid] = shuffle_source<Mode>(lane, distances[lane], bounds[lane]);
+      sources[lane] = source;
       in_range[lane] = valid ? ~0U : 0U;
     }
     const auto* values = step.in<uint32_t>(2);

@@ -13,6 +13,7 @@
 #include "sim/exec/schedule/launch.h"
 #include "sim/exec/spaces/access.h"
 #include "sim/exec/spaces/device_heap.h"
+#include "sim/exec/undefined/hooks.h"
 
 namespace tilecheck::exec {
 namespace {
@@ -35,6 +36,10 @@ class Caller final : public PrintfSource {
   void give_result(uint64_t bits) const {
     for (const Parameter& place : step_.details<CallSite>().results) {
       std::memcpy(in_frame(step_.warp, lane_, place.offset), &bits, std::min(place.bytes, 8U));
+      if (!undefined::is_tracked(step_.warp)) continue;
+      const uint32_t frame = reinterpret_cast<uint32_t*>(step_.registers + frame_slot)[lane_];
+      undefined::track_write(step_.warp,
+                             {AddressSpace::local, lane_, frame + place.offset, place.bytes});
     }
   }
 
@@ -43,6 +48,9 @@ class Caller final : public PrintfSource {
         resolve(step_.warp, {step_.op.site, AddressSpace::generic, {}, bytes}, lane_, address);
     uint64_t bits = 0;
     if (target.host != nullptr) std::memcpy(&bits, target.host, bytes);
+    if (undefined::is_tracked(step_.warp)) {
+      undefined::track_print(step_, {AddressSpace::generic, lane_, address, bytes});
+    }
     return bits;
   }
 
@@ -86,6 +94,9 @@ Outcome allocate(const Step& step) {
     if (address != 0)
       step.emit({.kind = events::SyncKind::heap_allocation, .address = address, .bytes = bytes});
     caller.give_result(address);
+    if (undefined::is_tracked(step.warp)) {
+      undefined::track_fresh(step.warp, {AddressSpace::global, lane, address, bytes});
+    }
   });
   return Outcome::done;
 }

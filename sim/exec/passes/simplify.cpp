@@ -91,6 +91,8 @@ void propagate_copies(FlowGraph& graph, const ValueTable& values) {
   }
 }
 
+}  // namespace
+
 void remove_dead_code(FlowGraph& graph, const ValueTable& values) {
   const Liveness liveness(graph, values);
   for (std::uint32_t index = 0; index < graph.size(); ++index) {
@@ -102,8 +104,6 @@ void remove_dead_code(FlowGraph& graph, const ValueTable& values) {
     std::erase_if(drafts, [](const Draft& draft) { return draft.run == nullptr; });
   }
 }
-
-}  // namespace
 
 void simplify(FlowGraph& graph, ValueTable& values, std::vector<Draft>& prologue) {
   hoist_constants(graph, values, prologue);

@@ -11,4 +11,7 @@ namespace tilecheck::exec {
 // Ops that give the same result in every thread of a launch are moved to the end of `prologue`.
 void simplify(FlowGraph& graph, ValueTable& values, std::vector<Draft>& prologue);
 
+// The last step of that.
+void remove_dead_code(FlowGraph& graph, const ValueTable& values);
+
 }  // namespace tilecheck::exec

@@ -10,6 +10,7 @@
 #include "sim/exec/schedule/cluster.h"
 #include "sim/exec/schedule/inputs.h"
 #include "sim/exec/schedule/launch.h"
+#include "sim/exec/undefined/block_shadow.h"
 
 namespace tilecheck::exec {
 namespace {
@@ -50,7 +51,10 @@ Block::Block(const Launch& launch, Cluster& cluster, std::uint32_t rank)
     if (launch.program.stack_grows) warp.calls.resize(warp_size);
     set_thread_inputs(warp);
   }
+  if (launch.config.undefined != nullptr) shadow = std::make_unique<undefined::BlockShadow>(*this);
 }
+
+Block::~Block() = default;
 
 void Block::start(const events::BlockId& block_id, events::BlockObserver* observer) {
   id = block_id;
@@ -79,6 +83,7 @@ void Block::start(const events::BlockId& block_id, events::BlockObserver* observ
     warp.start(launch.program.kernel().entry, all_lanes >> (warp_size - threads));
     if (launch.stack_bytes != 0) start_stacks(warp);
   }
+  if (shadow != nullptr) shadow->start();
 }
 
 void Block::start_stacks(Warp& warp) const {

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -19,6 +20,9 @@ namespace tilecheck::exec {
 
 class Cluster;
 struct Launch;
+namespace undefined {
+class BlockShadow;
+}
 
 // Made once for a place in a cluster, and started again for each block that runs there.
 class Block {
@@ -30,6 +34,7 @@ class Block {
   Block(const Launch& launch, Cluster& cluster, std::uint32_t rank);
   Block(const Block&) = delete;
   Block& operator=(const Block&) = delete;
+  ~Block();
 
   void start(const events::BlockId& block_id, events::BlockObserver* observer);
 
@@ -52,6 +57,7 @@ class Block {
   const std::uint32_t shared_bytes;
   std::byte* shared = nullptr;
   MbarrierTable mbarriers;
+  std::unique_ptr<undefined::BlockShadow> shadow;  // null unless undefined values are tracked
 
  private:
   struct Barrier {

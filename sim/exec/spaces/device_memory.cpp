@@ -9,6 +9,7 @@
 #include "sim/events/stray_index.h"
 #include "sim/events/tensors.h"
 #include "sim/exec/spaces/pages.h"
+#include "sim/exec/undefined/shadow_bytes.h"
 
 namespace tilecheck::exec {
 namespace {
@@ -32,6 +33,7 @@ void release_storage(Region& region) {
   }
   region.host = nullptr;
   region.bounds = nullptr;
+  region.shadow = nullptr;
 }
 
 }  // namespace
@@ -61,6 +63,11 @@ std::uint64_t DeviceMemory::adopt(void* host, std::uint64_t bytes, RegionKind ki
 }
 
 std::uint64_t DeviceMemory::add(Region region) {
+  if (keeps_shadows_) {
+    using undefined::ShadowBytes;
+    region.shadow = std::make_shared<ShadowBytes>(region.bytes, ShadowBytes::Users::many_threads);
+    region.shadow->define(0, region.bytes);
+  }
   if (keeps_host_address(region.kind)) {
     const auto base = region.base = reinterpret_cast<std::uint64_t>(region.host);
     region.number = tensors_->add_allocation({base, region.bytes}, region.name);

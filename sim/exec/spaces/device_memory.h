@@ -19,6 +19,10 @@ class TensorTable;
 
 namespace tilecheck::exec {
 
+namespace undefined {
+class ShadowBytes;
+}
+
 enum class RegionKind : std::uint8_t { device, constant, managed, pinned };
 
 struct Region {
@@ -31,6 +35,7 @@ struct Region {
   std::uint64_t number = 0;  // of a plain allocation, from 1
   // Null unless it has a bounded tensor, and then what says which bytes kernels may reach.
   const events::Allocation* bounds = nullptr;
+  std::shared_ptr<undefined::ShadowBytes> shadow{};  // null once released, or if none are kept
 
   // 0 for an address inside.
   [[nodiscard]] std::uint64_t distance_to(std::uint64_t address) const;
@@ -52,6 +57,9 @@ class DeviceMemory {
   DeviceMemory& operator=(const DeviceMemory&) = delete;
   ~DeviceMemory();
 
+  // Regions that are added from now on know which of their bytes are defined: at first, all.
+  void keep_shadows() { keeps_shadows_ = true; }
+
   // Zeroed pages, committed on first touch. Throws std::bad_alloc.
   std::uint64_t allocate(std::uint64_t bytes, RegionKind kind, std::string name = {});
   // Makes memory that the caller owns visible to kernels, and returns its device address.
@@ -63,6 +71,10 @@ class DeviceMemory {
   [[nodiscard]] const Region* nearest(std::uint64_t address) const {
     const std::uint64_t index = ((address + region_spacing / 2) / region_spacing) - first_index;
     return index < device_regions_.size() ? &device_regions_[index] : nearest_host_region(address);
+  }
+  // Managed and pinned ones, by their bases. They may be released.
+  [[nodiscard]] const std::map<std::uint64_t, Region>& host_regions() const {
+    return host_regions_;
   }
   // Host storage for [address, address + bytes), or null unless one live region holds it all.
   [[nodiscard]] std::byte* translate(std::uint64_t address, std::uint64_t bytes) const {
@@ -97,6 +109,7 @@ class DeviceMemory {
 
   std::vector<Region> device_regions_;
   std::map<std::uint64_t, Region> host_regions_;
+  bool keeps_shadows_ = false;
   std::unique_ptr<events::TensorTable> tensors_;
 };
 

@@ -42,6 +42,7 @@ std::shared_ptr<const Allocation> Allocations::reserve(Allocation request) {
               request.bytes <= pool->max_bytes - pool->used_bytes,
           CUDA_ERROR_OUT_OF_MEMORY);
   request.address = map(request);
+  machine_.definedness.on_allocation(request.address, request.bytes);
   if (pool != nullptr) {
     pool->used_bytes += request.bytes;
     pool->peak_bytes = std::max(pool->peak_bytes, pool->used_bytes);

@@ -60,6 +60,7 @@ Machine::Machine(check::Settings run_settings)
     : settings(std::move(run_settings)),
       profile(devices::load_profile(settings.device, settings.sm_count)),
       reporter(settings),
+      definedness(settings, memory, reporter),
       tracer(settings.trace_folder.empty() ? nullptr
                                            : std::make_unique<Tracer>(settings.trace_folder)) {}
 
@@ -69,6 +70,7 @@ bool Machine::run(exec::Kernel& kernel, exec::LaunchConfig config, std::uint64_t
   const std::string& name = kernel.syntax().name;
   config.seed = settings.seed;
   config.grid_id = ++launches_;
+  definedness.prepare(kernel, config);
 
   memory.tensors().set_arguments(words_of(kernel, config.parameters));
   TriggerWatch trigger;
@@ -79,6 +81,7 @@ bool Machine::run(exec::Kernel& kernel, exec::LaunchConfig config, std::uint64_t
   reporter.begin_launch(name);
   exec::LaunchResult result = races_.run(*executor_, kernel, config, order, observers);
   if (tracer) tracer->close(!result.trap);
+  definedness.stop_if_a_product_is_missed(name);
   for (const events::Fault& fault : result.faults) reporter.add_fault(fault, name);
   check::Launch launch;
   launch.kernel = name;
@@ -86,6 +89,7 @@ bool Machine::run(exec::Kernel& kernel, exec::LaunchConfig config, std::uint64_t
   launch.stream = stream;
   launch.warp_instructions = result.warp_instructions;
   launch.inexact_instructions = std::move(result.inexact_instructions);
+  launch.skipped_products = definedness.has_skipped();
   launch.number = config.grid_id;
   reporter.end_launch(std::move(launch));
 
@@ -106,6 +110,7 @@ void Machine::note_release(const events::WorkOrder& order, std::string_view call
 }
 
 void Machine::synchronize() {
+  definedness.on_host_wait();
   flush_output();
   trap_seen_ = trap_ != CUDA_SUCCESS;
   require(!trap_seen_, trap_);

@@ -13,6 +13,7 @@
 #include "sim/events/order.h"
 #include "sim/exec/executor.h"
 #include "sim/exec/spaces/device_memory.h"
+#include "sim/runtime/core/definedness.h"
 #include "sim/runtime/core/race_checks.h"
 #include "sim/runtime/core/timelines.h"
 #include "sim/runtime/core/tracer.h"
@@ -50,6 +51,7 @@ class Machine {
   const devices::Profile profile;
   check::Reporter reporter;
   exec::DeviceMemory memory;
+  Definedness definedness;
   Timelines timelines;
   const std::unique_ptr<Tracer> tracer;  // null unless profiling or recording
 

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <limits>
 
+#include "sim/exec/undefined/memory_states.h"
 #include "sim/runtime/core/allocations.h"
 #include "sim/runtime/core/error.h"
 
@@ -105,6 +106,8 @@ void perform(Machine& machine, const Copy& copy) {
   const std::uint64_t bytes = copy.size.row_bytes;
   for_each_row(copy.size, [&](auto offset_in) {
     std::memmove(to + offset_in(copy.to), from + offset_in(copy.from), bytes);
+    machine.definedness.on_copy(copy.to.address + offset_in(copy.to),
+                                copy.from.address + offset_in(copy.from), bytes);
     if (!machine.tracer || !is_device_address(copy.to.address)) return;
     if (is_device_address(copy.from.address)) {
       machine.tracer->note(Tracer::Event::copy_read, copy.from.address + offset_in(copy.from),
@@ -114,6 +117,7 @@ void perform(Machine& machine, const Copy& copy) {
       machine.tracer->note(Tracer::Event::upload, copy.to.address + offset_in(copy.to), bytes);
     }
   });
+  machine.definedness.end_copy();
 }
 
 void perform(Machine& machine, const Fill& fill) {
@@ -122,6 +126,8 @@ void perform(Machine& machine, const Fill& fill) {
   const bool owned = machine.memory.nearest(fill.to.address)->owns_storage;
   for_each_row(fill.size, [&](auto offset_in) {
     fill_row(to + offset_in(fill.to), fill, owned);
+    undefined::mark_defined(machine.memory, fill.to.address + offset_in(fill.to),
+                            fill.size.row_bytes);
     if (machine.tracer && is_device_address(fill.to.address)) {
       machine.tracer->note(Tracer::Event::copy_write, fill.to.address + offset_in(fill.to),
                            fill.size.row_bytes);

@@ -214,6 +214,33 @@ void note_operands(Machine& machine, const events::WorkOrder& order, const char*
   note(product.d, "the result", true);
 }
 
+ResultBytes sources_of_result(const Machine& machine, const Product& product, std::int64_t batch) {
+  const auto bytes_of = [&](const Matrix& matrix, const char* role) {
+    const std::uint64_t size = element_type(matrix.type).bytes;
+    return MatrixBytes{address_of_batch(machine, matrix, batch, role),
+                       size,
+                       static_cast<std::uint64_t>(matrix.rows),
+                       static_cast<std::uint64_t>(matrix.columns),
+                       matrix.row_step * size,
+                       matrix.column_step * size};
+  };
+  ResultBytes sources{bytes_of(product.d, "the result")};
+  if (value_of(machine, product.alpha) != 0 && product.a.columns != 0) {
+    sources.same_row.push_back(bytes_of(product.a, "matrix A"));
+    sources.same_column.push_back(bytes_of(product.b, "matrix B"));
+  }
+  if (value_of(machine, product.beta) != 0) {
+    sources.same_element.push_back(bytes_of(product.c, "matrix C"));
+  }
+  if (product.bias) sources.same_row.push_back(bytes_of(*product.bias, "the bias"));
+  for (const Scalar& scalar :
+       {product.alpha, product.beta, product.a_scale, product.b_scale, product.d_scale}) {
+    if (scalar.device_pointer == nullptr) continue;
+    sources.whole.push_back({address_of(scalar.device_pointer), element_type(scalar.type).bytes});
+  }
+  return sources;
+}
+
 }  // namespace
 
 Matrix Matrix::transposed_if(cublasOperation_t operation) const {
@@ -250,7 +277,9 @@ void submit_product(Device& device, cudaStream_t stream, const Product& product,
            machine.reporter.add_not_simulated(call);
            for (std::int64_t batch = 0; batch < product.batches; ++batch) {
              note_operands(machine, order, call, product, batch);
+             const ResultBytes sources = sources_of_result(machine, product, batch);
              compute(machine, product, batch);
+             machine.definedness.on_result(call, sources);
            }
          }});
 }

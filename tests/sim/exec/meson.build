@@ -6,6 +6,7 @@ exec_tests = files(
   'hangs_test.cpp',
   'scheduling_test.cpp',
   'tensor_test.cpp',
+  'undefined_test.cpp',
 )
 test(
   'executor',

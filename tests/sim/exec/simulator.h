@@ -15,10 +15,11 @@ namespace tilecheck::testing {
 // grid, and %mine pointing to that thread's word. It has %p<8>, %r<16> and %d<8>.
 class Simulator {
  public:
-  explicit Simulator(std::size_t word_count = 64, unsigned host_threads = 1)
-      : executor_(memory, host_threads),
-        word_count_(word_count),
-        data_(memory.allocate(word_count * 4, exec::RegionKind::device)) {
+  explicit Simulator(std::size_t word_count = 64, unsigned host_threads = 1,
+                     bool keeps_shadows = false)
+      : executor_(memory, host_threads), word_count_(word_count) {
+    if (keeps_shadows) memory.keep_shadows();
+    data_ = memory.allocate(word_count * 4, exec::RegionKind::device);
     config.shape.block = {32};
     config.shape.sm_count = 4;
     config.shape.blocks_per_sm = 2;
@@ -57,7 +58,7 @@ class Simulator {
  private:
   exec::Executor executor_;
   std::size_t word_count_;
-  std::uint64_t data_;
+  std::uint64_t data_ = 0;
 };
 
 }  // namespace tilecheck::testing

@@ -9,6 +9,7 @@
 #include "sim/exec/instructions/async/box_rows.h"
 #include "sim/exec/schedule/launch.h"
 #include "sim/exec/spaces/cache_policy.h"
+#include "sim/exec/undefined/hooks.h"
 
 namespace tilecheck::exec {
 namespace {
@@ -150,6 +151,9 @@ void submit_load(const BoxCopy& copy, const std::shared_ptr<const BoundBox>& bou
   const Target tile =
       find_tile(copy, side_of(copy.origin, AccessKind::store, barrier), tile_address);
   require_one_block(copy.origin, tile, barrier);
+  if (tile.host != nullptr && undefined::is_tracked(copy.origin.warp)) {
+    undefined::track_box_load(copy.origin.warp, copy.origin.site, bound->box, tile);
+  }
   copy.origin.engine().submit([bound, tile, barrier] {
     if (tile.host != nullptr) load_rows(bound->box, bound->hosts, tile.host, tile.address);
     barrier.deliver(bound->box.bytes());
@@ -209,9 +213,13 @@ void issue_store(BoxCopy copy) {
   const Ticket read = origin.engine().submit([staged, tile, bytes = copy.box.tile_bytes()] {
     staged->assign(tile.host, tile.host + bytes);
   });
+  BoundBox rows =
+      bind_global_rows(copy, side_of(origin, AccessKind::store, Completion::bulk_group));
+  if (undefined::is_tracked(origin.warp)) {
+    undefined::track_box_store(origin.warp, origin.site, rows.box, tile);
+  }
   const Ticket written = origin.engine().submit(
-      [staged, tile,
-       bound = bind_global_rows(copy, side_of(origin, AccessKind::store, Completion::bulk_group))] {
+      [staged, tile, bound = std::move(rows)] {
         store_rows(bound.box, bound.hosts, staged->data(), tile.address, Combine{});
       },
       read);
@@ -225,6 +233,9 @@ void issue_reduction(BoxCopy copy, Combine combine) {
   if (tile.host == nullptr) return;
   const BoundBox bound = bind_global_rows(
       copy, side_of(copy.origin, AccessKind::store, Completion::bulk_group, combine));
+  if (const Origin& origin = copy.origin; undefined::is_tracked(origin.warp)) {
+    undefined::track_box_store(origin.warp, origin.site, bound.box, tile, combine.element_bytes);
+  }
   store_rows(bound.box, bound.hosts, tile.host, tile.address, combine);
 }
 
@@ -237,6 +248,11 @@ void issue_peer_copy(const PeerWrite& write, std::uint64_t source) {
   const Target from = find_shared(write.origin, AddressSpace::shared,
                                   side_of(write.origin, AccessKind::load, barrier), source,
                                   write.bytes, chunk_bytes);
+  if (const Origin& origin = write.origin; undefined::is_tracked(origin.warp)) {
+    undefined::track_copy(origin.warp, origin.site, {write.space, 0, write.target, write.bytes},
+                          {AddressSpace::shared, 0, source, write.bytes},
+                          write.combine.element_bytes);
+  }
   submit_peer_write(write, chunk_bytes, [host = from.host] { return host; });
 }
 

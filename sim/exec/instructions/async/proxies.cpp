@@ -9,6 +9,7 @@
 #include "sim/exec/instructions/sync_event.h"
 #include "sim/exec/ops/handler.h"
 #include "sim/exec/spaces/tensor_map.h"
+#include "sim/exec/undefined/hooks.h"
 
 namespace tilecheck::exec {
 namespace {
@@ -49,6 +50,9 @@ void publish(const Step& step) {
   if (find_maps(step, lane_bit(lane), 1, AddressSpace::shared, AccessKind::load, from) != 0 &&
       find_maps(step, lane_bit(lane), 0, AddressSpace::global, AccessKind::store, to) != 0) {
     std::memcpy(to[lane], from[lane], tensor_map_bytes);
+    if (!undefined::is_tracked(step.warp)) return;
+    undefined::track_write(step.warp, {AddressSpace::global, lane, step.get<std::uint64_t>(0, lane),
+                                       tensor_map_bytes});
   }
 }
 

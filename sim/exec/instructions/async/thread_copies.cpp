@@ -9,6 +9,7 @@
 #include "sim/exec/ops/handler.h"
 #include "sim/exec/ops/lanewise.h"
 #include "sim/exec/spaces/cache_policy.h"
+#include "sim/exec/undefined/hooks.h"
 
 namespace tilecheck::exec {
 namespace {
@@ -121,6 +122,7 @@ void issue(const Step& step) {
   const CopiedData data(copy, step.warp.block->cluster.async);
   copy.lanes = resolve_lanes(step.warp, write, step.lanes, step.in<std::uint64_t>(target_operand),
                              copy.targets, &data);
+  if (undefined::is_tracked(step.warp)) undefined::track_thread_copy(step, copy.bytes);
   step.warp.copy_groups.add(step.warp.block->cluster.async.submit(copy), step.lanes);
 }
 

@@ -135,6 +135,10 @@ void SharedMatrix::check_descriptor(const Step& step) const {
                            descriptor, name, rule));
 }
 
+std::array<std::uint32_t, core_rows> SharedMatrix::rows_of(unsigned i, unsigned j) const {
+  return Layout(descriptor, transposed).rows_of(i, j);
+}
+
 void SharedMatrix::read(const Step& step, std::uint32_t* words) const {
   const Layout layout(descriptor, transposed);
   const std::byte* const shared = step.warp.block->shared;

@@ -15,6 +15,10 @@ struct SharedMatrix {
   unsigned line_words = 0;
   bool transposed = false;  // neighbouring 16-bit elements belong to neighbouring lines
 
+  // The offsets in the block's shared memory window of the rows of a core: lines 8i on, and their
+  // words 4j on.
+  [[nodiscard]] std::array<std::uint32_t, core_rows> rows_of(unsigned i, unsigned j) const;
+
   // Reports a descriptor that breaks PTX's rules. An H100 goes on all the same.
   void check_descriptor(const Step& step) const;
 

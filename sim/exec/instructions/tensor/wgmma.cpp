@@ -11,6 +11,8 @@
 #include "sim/exec/ops/faults.h"
 #include "sim/exec/ops/handler.h"
 #include "sim/exec/schedule/cluster.h"
+#include "sim/exec/undefined/matrix_rules.h"
+#include "sim/exec/undefined/skipped_products.h"
 
 namespace tilecheck::exec::tensor {
 namespace {
@@ -47,6 +49,7 @@ class GroupWork {
         adds_c_((steps[0].predicate(form_.operand(scale_d_input)) & 1) != 0) {
     if (!form_.a_in_registers) take_descriptor(a_input, a_);
     take_descriptor(b_input, b_);
+    if (undefined::is_tracked(steps[0].warp)) track_undefined();
     for (unsigned warp = 0; warp < group_warps; ++warp) {
       const auto copy = [&](unsigned operand, Lanes<std::uint32_t>& lanes) {
         std::copy_n(steps[warp].in<std::uint32_t>(operand), warp_size, lanes.begin());
@@ -66,6 +69,7 @@ class GroupWork {
     if (!form_.a_in_registers) read_a();
     alignas(64) std::array<std::uint32_t, max_columns * 2 * dot_words> b;
     b_.read(steps_[0], b.data());
+    if (undefined::is_skipped(steps_[0])) return;
     for (unsigned warp = 0; warp < group_warps; ++warp) {
       Factors factors{.b = b.data(), .metadata = metadata_[warp].data(), .adds_c = adds_c_};
       for (unsigned r = 0; r < a_registers; ++r) factors.a[r] = a_registers_[warp][r].data();
@@ -78,6 +82,17 @@ class GroupWork {
     report_fault(
         step.warp, step.op.site, all_lanes, FaultKind::invalid_instruction,
         fmt::format("wgmma's {} must be the same in all 128 threads of the warpgroup", what));
+  }
+
+  void track_undefined() const {
+    if (undefined::is_skipped(steps_[0])) {
+      std::ranges::for_each(steps_, undefined::skip_results);
+      return;
+    }
+    undefined::track_group_product(
+        steps_, form_.product,
+        {form_.a_in_registers ? nullptr : &a_, &b_, form_.operand(a_input),
+         form_.operand(metadata_input), adds_c_});
   }
 
   void take_descriptor(Input input, SharedMatrix& matrix) const {

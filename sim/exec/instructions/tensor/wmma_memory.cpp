@@ -8,6 +8,7 @@
 #include "sim/exec/ops/faults.h"
 #include "sim/exec/ops/handler.h"
 #include "sim/exec/spaces/access.h"
+#include "sim/exec/undefined/matrix_rules.h"
 
 namespace tilecheck::exec::tensor {
 namespace {
@@ -169,6 +170,10 @@ void move_fragment(const Step& step) {
   if (!has_whole_warp(step)) return;
   const Mover mover(step);
   mover.check_alignment();
+  if (undefined::is_tracked(step.warp)) {
+    const auto& transfer = step.details<Transfer>();
+    undefined::track_fragment(step, transfer.fragment, transfer.space, transfer.along);
+  }
   for (unsigned i = 0; i < step.details<Transfer>().fragment.pieces.size(); ++i)
     mover.move_piece(i);
 }

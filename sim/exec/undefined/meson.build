@@ -1,0 +1,18 @@
+undefined_sources = files(
+  'block_shadow.cpp',
+  'collective_rules.cpp',
+  'computation_rules.cpp',
+  'hooks.cpp',
+  'instrument.cpp',
+  'matrix_rules.cpp',
+  'memory_rules.cpp',
+  'memory_states.cpp',
+  'origins.cpp',
+  'places.cpp',
+  'probe.cpp',
+  'rule.cpp',
+  'shadow_bytes.cpp',
+  'skipped_products.cpp',
+  'tracker.cpp',
+  'watch.cpp',
+)

@@ -1,0 +1,27 @@
+// The ops that tracking adds to a program. Each stands before the ops that it watches, and is one
+// or two tests for as long as those meet nothing undefined.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "sim/exec/undefined/rule.h"
+
+namespace tilecheck::exec::undefined {
+
+struct Watch {
+  struct Watched {
+    Rule rule;
+    bool is_pure = false;
+    Use use_of_guard = Use::guard;
+  };
+
+  // One op, or pure ops that need no watch of their own and then at most one with an effect.
+  std::vector<Watched> ops;
+  std::vector<std::uint32_t> registers;  // all that they name, as the plan counts them
+};
+
+// `first` is the first op that it watches.
+Draft watch_op(Watch watch, const Draft& first, const ValueTable& values);
+
+}  // namespace tilecheck::exec::undefined
