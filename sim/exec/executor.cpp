@@ -43,12 +43,12 @@ std::uint32_t stack_bytes_for(const Program& program, const LaunchConfig& config
   return bytes == 0 ? 0 : static_cast<std::uint32_t>(round_up(bytes, 16) | 16);
 }
 
-Tracking tracking_for(const LaunchConfig& config) {
-  if (config.undefined == nullptr) return Tracking::none;
-  return config.undefined->skips_products() ? Tracking::skipping_products : Tracking::undefined;
-}
-
 }  // namespace
+
+Tracking LaunchConfig::tracking() const {
+  if (undefined == nullptr) return Tracking::none;
+  return undefined->skips_products() ? Tracking::skipping_products : Tracking::undefined;
+}
 
 struct Executor::State {
   // Regions that the driver would own. They are made on first use.
@@ -77,7 +77,7 @@ LaunchResult Executor::run(Kernel& kernel, const LaunchConfig& config,
                            events::LaunchObserver* observer) {
   const DefaultFloatingPoint floating_point;
   State& state = *state_;
-  const Program& program = kernel.program(tracking_for(config));
+  const Program& program = kernel.program(config.tracking());
   Launch launch{.program = program, .config = config, .memory = state.memory};
   // A launch that is run again starts when it did before.
   const bool is_rerun =

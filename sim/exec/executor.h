@@ -35,6 +35,9 @@ struct LaunchConfig {
   std::uint64_t step_limit = 0;        // for one cluster; 0 for none
   std::uint32_t stack_bytes = 1024;    // for recursion and alloca, beyond the static frames
   std::uint64_t heap_bytes = 8 << 20;  // for malloc in kernels
+
+  // Which of a kernel's programs it runs.
+  [[nodiscard]] Tracking tracking() const;
 };
 
 // What stopped a launch early. The first six leave a GPU's context with a sticky error.

@@ -50,6 +50,10 @@ DeviceMemory::~DeviceMemory() {
   for (auto& [base, region] : host_regions_) release_storage(region);
 }
 
+void DeviceMemory::keep_shadows() {
+  if (journal_ == nullptr) journal_ = std::make_unique<undefined::Journal>();
+}
+
 std::uint64_t DeviceMemory::allocate(std::uint64_t bytes, RegionKind kind, std::string name) {
   if (bytes >= region_spacing / 2) throw std::bad_alloc();
   std::byte* storage = keeps_host_address(kind) ? allocate_isolated_pages(bytes, host_region_reach)
@@ -63,9 +67,8 @@ std::uint64_t DeviceMemory::adopt(void* host, std::uint64_t bytes, RegionKind ki
 }
 
 std::uint64_t DeviceMemory::add(Region region) {
-  if (keeps_shadows_) {
-    using undefined::ShadowBytes;
-    region.shadow = std::make_shared<ShadowBytes>(region.bytes, ShadowBytes::Users::many_threads);
+  if (journal_ != nullptr) {
+    region.shadow = std::make_shared<undefined::ShadowBytes>(region.bytes, journal_.get());
     region.shadow->define(0, region.bytes);
   }
   if (keeps_host_address(region.kind)) {

@@ -20,8 +20,9 @@ class TensorTable;
 namespace tilecheck::exec {
 
 namespace undefined {
+class Journal;
 class ShadowBytes;
-}
+}  // namespace undefined
 
 enum class RegionKind : std::uint8_t { device, constant, managed, pinned };
 
@@ -58,7 +59,9 @@ class DeviceMemory {
   ~DeviceMemory();
 
   // Regions that are added from now on know which of their bytes are defined: at first, all.
-  void keep_shadows() { keeps_shadows_ = true; }
+  void keep_shadows();
+  // Null unless it keeps shadows.
+  [[nodiscard]] undefined::Journal* shadow_journal() const { return journal_.get(); }
 
   // Zeroed pages, committed on first touch. Throws std::bad_alloc.
   std::uint64_t allocate(std::uint64_t bytes, RegionKind kind, std::string name = {});
@@ -109,7 +112,7 @@ class DeviceMemory {
 
   std::vector<Region> device_regions_;
   std::map<std::uint64_t, Region> host_regions_;
-  bool keeps_shadows_ = false;
+  std::unique_ptr<undefined::Journal> journal_;
   std::unique_ptr<events::TensorTable> tensors_;
 };
 

@@ -43,7 +43,7 @@ void RegisterShadows::clear() {
 }
 
 BlockShadow::BlockShadow(Block& block)
-    : shared(block.shared_bytes, ShadowBytes::Users::one_thread),
+    : shared(block.shared_bytes),
       tracker(*block.launch.config.undefined),
       plan(*block.launch.program.undefined),
       block_(block) {
@@ -52,7 +52,7 @@ BlockShadow::BlockShadow(Block& block)
   while (warps.size() < block.warps().size()) {
     WarpShadow& warp = warps.emplace_back(RegisterShadows(plan));
     if (local_bytes == 0) continue;
-    warp.local = std::make_unique<ShadowBytes>(local_bytes, ShadowBytes::Users::one_thread);
+    warp.local = std::make_unique<ShadowBytes>(local_bytes);
   }
 }
 

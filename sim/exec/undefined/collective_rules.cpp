@@ -6,7 +6,6 @@
 
 #include "sim/exec/instructions/shuffle.h"
 #include "sim/exec/ops/handler.h"
-#include "sim/exec/schedule/collective.h"
 #include "sim/exec/undefined/rule.h"
 
 namespace tilecheck::exec::undefined {
@@ -48,8 +47,10 @@ bool is_plain(const Step& step, Collective kind, unsigned members_operand) {
   for (unsigned operand = 0; operand < operand_count(step); ++operand) {
     if ((shadows_of(step, operand).lanes() & step.lanes) != 0) return false;
   }
-  if (!members_are_present(step, members_operand)) return false;
   const auto* members = step.in<LaneMask>(members_operand);
+  LaneMask awaited = 0;
+  if (!step.whole()) for_each_lane(step.lanes, [&](unsigned lane) { awaited |= members[lane]; });
+  if ((awaited & step.warp.alive() & ~step.lanes) != 0) return false;
   if (!is_shuffle(kind) || (step.lanes & members[0]) == all_lanes) return true;
   const Lanes<std::uint32_t> sources = values_of(step, kind);
   LaneMask absent = 0;

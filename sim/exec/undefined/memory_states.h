@@ -21,7 +21,7 @@ void copy_states(const DeviceMemory& memory, std::uint64_t to, std::uint64_t fro
 [[nodiscard]] bool is_defined(const DeviceMemory& memory, std::uint64_t address,
                               std::uint64_t bytes);
 
-// For undoing a launch, or for a look at the bytes. Runs have global addresses for offsets.
+// Runs have global addresses for offsets.
 struct SavedStates {
   std::uint64_t address = 0;
   std::uint64_t bytes = 0;

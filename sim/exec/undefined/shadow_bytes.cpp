@@ -35,20 +35,21 @@ struct ShadowBytes::Tags {
     }
   }
 
-  std::atomic<unsigned> used = first_free_code;
+  unsigned used = first_free_code;
   std::array<Shadow, 256> palette{};
   std::vector<std::uint8_t> codes;
 };
 
-ShadowBytes::ShadowBytes(std::uint64_t bytes, Users users)
+ShadowBytes::ShadowBytes(std::uint64_t bytes, Journal* journal)
     : bytes_(bytes),
-      users_(users),
+      journal_(journal),
       storage_(count_of(bytes, word_bytes) * sizeof(std::uint64_t) +
-               count_of(bytes, chunk_bytes) * (sizeof(void*) + sizeof(State))) {
+               count_of(bytes, chunk_bytes) * (sizeof(void*) + sizeof(*stamps_) + sizeof(State))) {
   words_ = reinterpret_cast<std::uint64_t*>(storage_.data());
   tags_ = reinterpret_cast<Tags**>(words_ + count_of(bytes, word_bytes));
-  states_ = reinterpret_cast<State*>(tags_ + count_of(bytes, chunk_bytes));
-  if (users == Users::one_thread) clear();
+  stamps_ = reinterpret_cast<std::uint32_t*>(tags_ + count_of(bytes, chunk_bytes));
+  states_ = reinterpret_cast<State*>(stamps_ + count_of(bytes, chunk_bytes));
+  if (!is_global()) clear();
 }
 
 ShadowBytes::~ShadowBytes() = default;
@@ -117,11 +118,12 @@ void ShadowBytes::define(std::uint64_t offset, std::uint64_t bytes) {
 }
 
 void ShadowBytes::undefine(const Run& run) {
-  if (users_ == Users::many_threads && all_defined()) gaps_.store(1, relaxed);
+  if (is_global() && all_defined()) gaps_.store(1, relaxed);
   const std::uint64_t end = run.offset + run.bytes;
   for (std::uint64_t offset = run.offset; offset < end;) {
     const std::uint64_t stop = end_of_unit(offset, chunk_bytes, end);
     if (run.each != never_written || !settle_chunk(offset, stop, State::unwritten)) {
+      before_change(offset);
       set_tags(offset, stop, run.each);
       set_bits<false>(offset, stop);
     }
@@ -131,8 +133,9 @@ void ShadowBytes::undefine(const Run& run) {
 
 // Returns whether the chunk's state alone now says that the range is so.
 inline bool ShadowBytes::settle_chunk(std::uint64_t offset, std::uint64_t end, State state) {
-  if (users_ == Users::one_thread) return false;
+  if (!is_global()) return false;
   if (state_at(offset) == state) return true;
+  before_change(offset);
   if (offset % chunk_bytes != 0 || (end % chunk_bytes != 0 && end != bytes_)) return false;
   std::atomic_ref(states_[offset / chunk_bytes]).store(state, std::memory_order_release);
   return true;
@@ -149,7 +152,7 @@ inline void ShadowBytes::set_bits(std::uint64_t offset, std::uint64_t end) {
     const std::uint64_t after = Defined ? before | mask : before & ~mask;
     offset = stop;
     if (after == before) continue;
-    if (users_ == Users::one_thread) {
+    if (!is_global()) {
       word.store(after, relaxed);
       if (after == all_bits) gaps_.store(gaps_.load(relaxed) - 1, relaxed);
       if (before == all_bits) gaps_.store(gaps_.load(relaxed) + 1, relaxed);
@@ -170,6 +173,32 @@ void ShadowBytes::set_tags(std::uint64_t offset, std::uint64_t end, const Shadow
   }
   Tags& tags = *tags_[offset / chunk_bytes];
   std::fill_n(&tags.codes[offset % chunk_bytes], end - offset, code_of(tags, each));
+}
+
+inline void ShadowBytes::before_change(std::uint64_t offset) {
+  if (!is_global() || journal_->stamp() == 0) return;
+  const std::uint64_t chunk = offset / chunk_bytes;
+  if (std::atomic_ref(stamps_[chunk]).load(std::memory_order_acquire) != journal_->stamp()) {
+    save_chunk(chunk);
+  }
+}
+
+[[gnu::noinline]] void ShadowBytes::save_chunk(std::uint64_t chunk) {
+  const std::scoped_lock lock(mutex_);
+  if (stamps_[chunk] == journal_->stamp()) return;
+  const State state = states_[chunk];
+  std::uint64_t* const words = &words_[chunk * chunk_bytes / word_bytes];
+  const std::uint64_t bytes =
+      state < State::mixed ? 0 : std::min(chunk_bytes, bytes_ - chunk * chunk_bytes);
+  journal_->add([this, chunk, state, words,
+                 bits = std::vector(words, words + count_of(bytes, word_bytes)),
+                 tags = state == State::tagged ? std::make_shared<Tags>(*tags_[chunk]) : nullptr] {
+    gaps_.store(1, relaxed);
+    states_[chunk] = state;
+    std::ranges::copy(bits, words);
+    if (tags != nullptr) *tags_[chunk] = *tags;
+  });
+  std::atomic_ref(stamps_[chunk]).store(journal_->stamp(), std::memory_order_release);
 }
 
 // Spells out what the chunk's state said, one level further down.
@@ -197,7 +226,7 @@ std::uint8_t ShadowBytes::code_of(Tags& tags, const Shadow& each) {
     return std::find(tags.palette.begin(), tags.palette.begin() + used, each) -
            tags.palette.begin();
   };
-  const unsigned seen = tags.used;
+  const unsigned seen = std::atomic_ref(tags.used).load(std::memory_order_acquire);
   if (const unsigned code = find(seen); code != seen) return code;
 
   const std::scoped_lock lock(mutex_);
@@ -207,7 +236,7 @@ std::uint8_t ShadowBytes::code_of(Tags& tags, const Shadow& each) {
   }
   if (code == tags.used) {
     tags.palette[code] = each;
-    ++tags.used;
+    std::atomic_ref(tags.used).store(code + 1, std::memory_order_release);
   }
   return code;
 }

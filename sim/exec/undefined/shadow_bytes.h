@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "sim/exec/spaces/pages.h"
+#include "sim/exec/undefined/journal.h"
 #include "sim/exec/undefined/shadow.h"
 
 namespace tilecheck::exec::undefined {
@@ -18,9 +19,6 @@ namespace tilecheck::exec::undefined {
 // Ranges must lie inside. Bytes start never written.
 class ShadowBytes {
  public:
-  // Several threads may work on global memory at once, each on bytes of its own.
-  enum class Users : std::uint8_t { one_thread, many_threads };
-
   // Adjacent bytes that each have this shadow.
   struct Run {
     std::uint64_t offset = 0;
@@ -29,7 +27,8 @@ class ShadowBytes {
   };
   static constexpr Shadow never_written{0xFF, Tag{}};
 
-  ShadowBytes(std::uint64_t bytes, Users users);
+  // Global memory has a journal. Several threads may work on it at once, each on bytes of its own.
+  explicit ShadowBytes(std::uint64_t bytes, Journal* journal = nullptr);
   ~ShadowBytes();
 
   [[nodiscard]] std::uint64_t size() const { return bytes_; }
@@ -56,7 +55,7 @@ class ShadowBytes {
 
   void define(std::uint64_t offset, std::uint64_t bytes);
   void undefine(const Run& run);
-  // As new. For one thread's memory only.
+  // As new. Not for global memory.
   void clear();
 
   static constexpr std::uint64_t chunk_bytes = 32 << 10;
@@ -66,6 +65,7 @@ class ShadowBytes {
   enum class State : std::uint8_t { unwritten, defined, mixed, tagged };
   struct Tags;
 
+  [[nodiscard]] bool is_global() const { return journal_ != nullptr; }
   [[nodiscard]] State state_at(std::uint64_t offset) const {
     return std::atomic_ref(states_[offset / chunk_bytes]).load(std::memory_order_acquire);
   }
@@ -80,16 +80,19 @@ class ShadowBytes {
   template <bool Defined>
   void set_bits(std::uint64_t offset, std::uint64_t end);
   void set_tags(std::uint64_t offset, std::uint64_t end, const Shadow& each);
+  void before_change(std::uint64_t offset);
+  void save_chunk(std::uint64_t chunk);
   void raise_state(std::uint64_t offset, State state);
   std::uint8_t code_of(Tags& tags, const Shadow& each);
 
-  // One thread's memory: the words with a clear bit. Otherwise 0, or 1 if there may be any.
+  // The words with a clear bit. For global memory 0, or 1 if there may be any.
   std::atomic<std::uint64_t> gaps_ = 1;
   std::uint64_t* words_ = nullptr;  // valid in mixed and tagged chunks
   State* states_ = nullptr;
-  Tags** tags_ = nullptr;  // valid in tagged chunks
+  Tags** tags_ = nullptr;            // valid in tagged chunks
+  std::uint32_t* stamps_ = nullptr;  // the journal's, when each chunk was last saved
   const std::uint64_t bytes_;
-  const Users users_;
+  Journal* const journal_;
   Pages storage_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<Tags>> owned_tags_;

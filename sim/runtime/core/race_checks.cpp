@@ -38,16 +38,19 @@ exec::LaunchResult RaceChecks::run(exec::Executor& executor, exec::Kernel& kerne
   const auto run_on = [&](bool one_thread) {
     check::RaceDetector::Plan plan{kernel.serial_number(), kernel.syntax().name,
                                    kernel.static_shared_bytes(), order};
-    if (!one_thread) plan.save_page = [this](std::uint64_t address) { undo_log_.save(address); };
+    if (!one_thread) {
+      undo_log_.begin();
+      plan.save_page = [this](std::uint64_t address) { undo_log_.save(address); };
+    }
     detector_->prepare(std::move(plan));
     config.one_host_thread = one_thread;
     return executor.run(kernel, config, observers.combined());
   };
 
   const bool is_one_cluster = config.shape.grid == config.shape.cluster;
-  exec::LaunchResult result =
-      run_on(!may_use_many_threads_ || is_one_cluster || kernel.program().uses_heap ||
-             detector_->prefers_one_thread(kernel.serial_number()));
+  exec::LaunchResult result = run_on(!may_use_many_threads_ || is_one_cluster ||
+                                     kernel.program(config.tracking()).uses_heap ||
+                                     detector_->prefers_one_thread(kernel.serial_number()));
   if (detector_->must_rerun()) {
     undo_log_.restore();
     observers.discard_launch();

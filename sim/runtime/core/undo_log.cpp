@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "sim/exec/undefined/journal.h"
+
 namespace tilecheck::runtime {
 namespace {
 
@@ -11,6 +13,10 @@ constexpr std::size_t most_kept_pages = (128 << 20) / page_bytes;
 constexpr std::array<std::byte, page_bytes> zeros{};
 
 }  // namespace
+
+void UndoLog::begin() const {
+  if (auto* journal = memory_.shadow_journal()) journal->open();
+}
 
 void UndoLog::save(std::uint64_t address) {
   const exec::Region& region = *memory_.nearest(address);
@@ -31,6 +37,7 @@ void UndoLog::save(std::uint64_t address) {
 }
 
 void UndoLog::restore() const {
+  if (auto* journal = memory_.shadow_journal()) journal->close(true);
   for (const Entry& entry : entries_) {
     const auto& bytes = entry.contents != nullptr ? entry.contents->bytes : zeros;
     std::memcpy(memory_.translate(entry.address, entry.bytes), bytes.data(), entry.bytes);
@@ -38,6 +45,7 @@ void UndoLog::restore() const {
 }
 
 void UndoLog::clear() {
+  if (auto* journal = memory_.shadow_journal()) journal->close(false);
   entries_.clear();
   pages_in_use_ = 0;
   if (pages_.size() > most_kept_pages) pages_.resize(most_kept_pages);

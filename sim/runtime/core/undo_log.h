@@ -1,4 +1,4 @@
-// The pages that a launch has written, as they were before it.
+// The pages that a launch has written, and their shadows, as they were before it.
 #pragma once
 
 #include <array>
@@ -17,6 +17,8 @@ class UndoLog {
  public:
   explicit UndoLog(const exec::DeviceMemory& memory) : memory_(memory) {}
 
+  // Before a launch that may be undone.
+  void begin() const;
   // Saves the page around an address, as far as its allocation goes. Any thread may call it.
   void save(std::uint64_t address);
   void restore() const;

@@ -418,8 +418,9 @@ TEST(SkippedProducts, GiveTheSameEvents) {
 
 TEST(ShadowBytes, AgreeWithAShadowForEachByte) {
   constexpr std::uint64_t size = 2 * ShadowBytes::chunk_bytes + 1001;
-  for (const auto users : {ShadowBytes::Users::one_thread, ShadowBytes::Users::many_threads}) {
-    ShadowBytes shadow(size, users);
+  Journal journal;
+  for (const bool is_global : {false, true}) {
+    ShadowBytes shadow(size, is_global ? &journal : nullptr);
     std::vector<Shadow> model(size, ShadowBytes::never_written);
     std::mt19937 random(1);
     for (int step = 0; step < 60; ++step) {
@@ -428,14 +429,17 @@ TEST(ShadowBytes, AgreeWithAShadowForEachByte) {
           std::min<std::uint64_t>(size - offset, 1 + random() % (4 << random() % 17));
       const Shadow each = std::array{Shadow{}, Shadow{}, ShadowBytes::never_written,
                                      Shadow{0x0F, Tag(2 + step, Grade::computed)}}[random() % 4];
+      const bool is_undone = is_global && step % 4 == 3;
+      journal.open();
       each ? shadow.undefine({offset, bytes, each}) : shadow.define(offset, bytes);
-      std::fill_n(&model[offset], bytes, each);
+      ASSERT_EQ(shadow.is_defined(offset, bytes), !each);
+      journal.close(is_undone);
+      if (!is_undone) std::fill_n(&model[offset], bytes, each);
 
       std::vector<Shadow> found(size);
       shadow.for_each_undefined(
           0, size, [&](const auto& run) { std::fill_n(&found[run.offset], run.bytes, run.each); });
       ASSERT_TRUE(found == model) << step;
-      ASSERT_EQ(shadow.is_defined(offset, bytes), !each);
       ASSERT_TRUE(!shadow.all_defined() || found == std::vector<Shadow>(size));
     }
   }
