@@ -17,6 +17,7 @@ exec_sources = files(
   'passes/allocate_registers.cpp',
   'passes/def_use.cpp',
   'passes/deferred_writes.cpp',
+  'passes/first_guesses.cpp',
   'passes/flow_graph.cpp',
   'passes/fuse_multiply_add.cpp',
   'passes/liveness.cpp',

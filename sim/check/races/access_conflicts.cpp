@@ -69,7 +69,8 @@ void AccessCheck::examine(const Piece& granule, Cell earlier, Role earlier_role)
           cause = Cause::proxy_fence;
       } else if (is_strong(earlier_role) && is_strong(accessor_.role)) {
         cause = judge_strong_pair(part.cell, earlier, precedence.distance_to(earlier));
-      } else if (!is_excused(earlier, earlier_role, precedence)) {
+      } else if (!is_excused(earlier, earlier_role, precedence) &&
+                 !precedence.is_exchanged_load(earlier, earlier_role, part.address)) {
         cause =
             precedence.is_observed(earlier, part.address) ? Cause::unacquired : Cause::unordered;
       }

@@ -130,8 +130,7 @@ void ClusterChecker::check_access(Block& block, const events::Access& access) {
   const events::AccessMode& mode = access.mode;
   // Sums of floats are data, and never flags.
   const bool is_flag = mode.order != Order::weak && !mode.rounds;
-  if (is_flag && (mode.kind == AccessKind::load || mode.kind == AccessKind::atomic))
-    flags_.read(access, block.rank, warp);
+  if (is_flag && mode.kind != AccessKind::store) flags_.read(access, block.rank, warp);
 
   Accessor accessor =
       accessor_of(cell_of(warp, access.site, mode.completion, 0), access.space, mode, warp);

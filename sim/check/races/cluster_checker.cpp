@@ -62,7 +62,7 @@ void ClusterChecker::on_sync(std::uint32_t rank, const events::Sync& sync) {
   WarpOrder& warp = block.warps[sync.warp];
   switch (sync.kind) {
     case SyncKind::warp:
-      return warp.meet(sync.lanes);
+      return sync.order == Order::relaxed ? warp.exchange(sync.lanes) : warp.meet(sync.lanes);
     case SyncKind::fence:
       return warp.fence(sync.lanes, sync.order, sync.scope);
     case SyncKind::proxy_fence:

@@ -53,6 +53,13 @@ const GridClock& Flags::for_grid(const SharedKnowledge& knowledge) {
 }
 
 void Flags::read(const events::Access& access, std::uint32_t rank, WarpOrder& warp) {
+  const bool acquires =
+      access.mode.order == Order::acquire || access.mode.order == Order::acquire_release;
+  if (access.mode.kind == events::AccessKind::reduction) {
+    // An atomic whose result is unused is sure to acquire only what the thread has seen before.
+    if (acquires) warp.fence(access.lanes, Order::acquire, access.mode.scope);
+    return;
+  }
   const unsigned widest = level_of(access.mode.scope);
   const bool reaches_grid =
       access.space == events::Space::global && widest == device_level && !launch_->flags.empty();
@@ -71,8 +78,6 @@ void Flags::read(const events::Access& access, std::uint32_t rank, WarpOrder& wa
   });
   if (!grid.empty()) seen[device_level].sum = from_grid(grid);
 
-  const bool acquires =
-      access.mode.order == Order::acquire || access.mode.order == Order::acquire_release;
   for (unsigned level = 0; level < scope_levels; ++level) {
     if (acquires) {
       warp.acquire(access.lanes, seen[level].sum);

@@ -42,6 +42,12 @@ bool Precedence::is_over(Cell earlier, std::uint64_t address, LaneMask lanes) co
   return track == Track::thread ? !by_several : warp_.awaited(track).covers(time, its_lane);
 }
 
+bool Precedence::is_exchanged_load(Cell earlier, Role role, std::uint64_t address) const {
+  const CellFormat& format = launch_.format();
+  return !writes(role) && is_own(earlier) && format.actor(earlier) == warp_.number() &&
+         warp_.loads_over().covers(format.time(earlier), lane_of(earlier, address));
+}
+
 bool Precedence::is_partly_over(Cell earlier) const {
   const CellFormat& format = launch_.format();
   const Actor actor = format.actor(earlier);

@@ -39,6 +39,8 @@ class Precedence {
   }
   // For whichever lane touched that address, and for these of the view's.
   [[nodiscard]] bool is_over(Cell earlier, std::uint64_t address, LaneMask lanes) const;
+  // Whether it is a load by this warp, from before a shuffle or the like.
+  [[nodiscard]] bool is_exchanged_load(Cell earlier, Role role, std::uint64_t address) const;
   // For some of its lanes. It must be of this cluster.
   [[nodiscard]] bool is_partly_over(Cell earlier) const;
   // Whether it would be over after a fence.

@@ -47,6 +47,7 @@ void WarpOrder::reset(const CellFormat& format, std::uint32_t number) {
   format_ = &format;
   number_ = number;
   now_ = 1;
+  loads_over_ = {};
   touched_ = has_unshared_waits_ = false;
   if (views_.size() != 1) views_.resize(1);
   views_[0] = {};

@@ -73,6 +73,9 @@ class WarpOrder {
   void observe(LaneMask lanes, unsigned level, const SharedKnowledge& knowledge);
 
   void meet(LaneMask lanes);
+  // A shuffle or a vote is no barrier, but no store after it can reach a load before it.
+  void exchange(LaneMask lanes) { loads_over_.join(Known::of(lanes, close_time())); }
+  [[nodiscard]] const Known& loads_over() const { return loads_over_; }
   void fence(LaneMask lanes, events::Order order, events::Scope scope);
   void fence_proxies(LaneMask lanes);
   void wait_for_group(LaneMask lanes, Track track, std::uint32_t still_pending);
@@ -92,6 +95,7 @@ class WarpOrder {
   const CellFormat* format_ = nullptr;
   std::uint32_t number_ = 0;
   Time now_ = 1;
+  Known loads_over_;
   bool touched_ = false;
   bool has_unshared_waits_ = false;  // some lane has awaited what not all of the others know
   boost::container::small_vector<LaneView, 1> views_;

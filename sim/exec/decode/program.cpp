@@ -7,6 +7,7 @@
 #include "sim/exec/estimate/stretches.h"
 #include "sim/exec/passes/allocate_registers.h"
 #include "sim/exec/passes/deferred_writes.h"
+#include "sim/exec/passes/first_guesses.h"
 #include "sim/exec/passes/fuse_multiply_add.h"
 #include "sim/exec/passes/matrix_loans.h"
 #include "sim/exec/passes/simplify.h"
@@ -62,7 +63,8 @@ class ProgramBuilder {
  private:
   FlowGraph compile(Routine& routine, std::vector<Draft>& prologue) {
     const ptx::Module& module = kernel_.module().syntax();
-    const ptx::Function body = lowered_syntax(module, module.functions[routine.function]);
+    const ptx::Function body =
+        relax_first_guesses(lowered_syntax(module, module.functions[routine.function]));
     FlowGraph graph =
         build_flow_graph(RoutineBuilder(kernel_, program_, routine, body, values_).decode());
     track_matrix_loans(graph, values_, program_.sites, matrix_loans_);

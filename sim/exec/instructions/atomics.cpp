@@ -84,23 +84,23 @@ Outcome run_atomic(const Step& step) {
   return Outcome::done;
 }
 
-std::size_t count_mentions(std::span<const ptx::Operand> operands, std::uint32_t reg) {
-  std::size_t count = 0;
-  for (const ptx::Operand& operand : operands) {
-    count += operand.kind == ptx::Operand::Kind::reg && operand.index == reg
-                 ? 1
-                 : count_mentions(operand.elements, reg);
-  }
-  return count;
+bool mentions(std::span<const ptx::Operand> operands, std::uint32_t reg) {
+  return std::ranges::any_of(operands, [reg](const ptx::Operand& operand) {
+    return operand.kind == ptx::Operand::Kind::reg ? operand.index == reg
+                                                   : mentions(operand.elements, reg);
+  });
 }
 
 bool is_result_unused(Decoder& decoder) {
   const ptx::Operand& result = decoder.operand(0);
   if (result.kind != ptx::Operand::Kind::reg) return result.kind == ptx::Operand::Kind::sink;
-  std::size_t mentions = 0;
-  return std::ranges::all_of(decoder.routine().body.body, [&](const ptx::Instruction& instruction) {
-    return (mentions += count_mentions(instruction.operands, result.index)) <= 1;
-  });
+  return std::ranges::none_of(
+      decoder.routine().body.body, [&](const ptx::Instruction& instruction) {
+        const bool writes_first = instruction.opcode == "atom" || instruction.opcode == "mov";
+        return mentions(std::span(instruction.operands)
+                            .subspan(writes_first && !instruction.operands.empty() ? 1 : 0),
+                        result.index);
+      });
 }
 
 template <AccessKind Kind>
@@ -116,20 +116,17 @@ void decode_atomic(Decoder& decoder) {
   const std::size_t address_operand = Kind == AccessKind::atomic ? 1 : 0;
   const std::size_t operands = address_operand + (compares ? 3 : 2);
   events::AccessMode mode = take_access_mode(decoder, Kind, operands);
-  // As ptxas does, so that a value that nobody looks at orders nothing.
-  if (Kind == AccessKind::atomic && mode.order == events::Order::relaxed &&
-      is_result_unused(decoder)) {
-    mode.kind = AccessKind::reduction;
-  }
+  // A value that nobody looks at could order accesses only by luck.
+  if (Kind == AccessKind::atomic && is_result_unused(decoder)) mode.kind = AccessKind::reduction;
   mode.rounds = result_depends_on_order(operation, type);
   // The halves of a packed pair are atomic separately.
   mode.element_bytes = type == ptx::Type::f16x2 || type == ptx::Type::bf16x2 ? 2 : bytes / length;
   Atomic atomic{{decoder.site(), space, mode, bytes, bytes},
-                      is_b128 ? 2 : length,
-                      compares,
-                      atomic_function(operation, type, false),
-                      atomic_function(operation, type, true),
-                      Kind == AccessKind::atomic};
+                is_b128 ? 2 : length,
+                compares,
+                atomic_function(operation, type, false),
+                atomic_function(operation, type, true),
+                Kind == AccessKind::atomic};
   const bool exists =
       is_b128 ? Kind == AccessKind::atomic && (compares || operation == AtomicOperation::exch)
               : atomic.in_global_memory != nullptr;

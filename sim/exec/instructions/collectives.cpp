@@ -15,6 +15,11 @@ namespace {
 using ptx::Type;
 using std::uint32_t;
 
+// Lanes that have passed values to each other have made their earlier loads.
+void note_exchange(const Step& step) {
+  step.emit({.kind = events::SyncKind::warp, .order = events::Order::relaxed});
+}
+
 // d, p, a, b, c, members. A lane that is not taking part gives zero.
 template <Shuffle Mode>
 struct ShuffleLanes {
@@ -39,6 +44,7 @@ struct ShuffleLanes {
     permute_lanes(Isa{}, offered.data(), sources.data(), results.data());
     step.write(0, results.data());
     step.set_predicate(1, Isa::mask_of(in_range.data()));
+    note_exchange(step);
     return Outcome::done;
   }
 };
@@ -76,6 +82,7 @@ Outcome for_each_team(const Step& step, unsigned members_operand, Visit visit) {
     visit(team, named & step.lanes);
     left &= ~team;
   }
+  note_exchange(step);
   return Outcome::done;
 }
 
@@ -167,6 +174,8 @@ Outcome elect(const Step& step) {
     const unsigned leader = first_lane(members != 0 ? members : team);
     set_word(step, 0, team, leader);
     set_predicate(step, 1, team, lane_bit(leader));
+    // Kernels elect a lane to signal for the whole warp.
+    Step{step.op, step.warp, step.registers, team}.emit({.kind = events::SyncKind::warp});
   });
 }
 
