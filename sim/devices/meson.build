@@ -17,6 +17,7 @@ sim_devices = declare_dependency(
     'occupancy.cpp',
     'profile.cpp',
     'table_reader.cpp',
+    'timing.cpp',
     include_directories: root_include,
     dependencies: [plain_code, dependency('tomlplusplus', include_type: 'system')],
     pic: true,

@@ -189,6 +189,10 @@ Profile parse_profile(std::string_view toml, const std::string& file) {
   read_sm(reader, device);
   read_memory(reader, device);
   read_pacing(reader, device.pacing);
+  for (const TimingParameter& parameter : timing_parameters()) {
+    parameter.in(device.timing) =
+        reader.real(std::string(parameter.key), parameter.least, parameter.most);
+  }
   reader.check_keys();
 
   reader.require(dimensions.block.size() == 3, "limits.block_dim", "must have three values");

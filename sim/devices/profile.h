@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "sim/devices/timing.h"
+
 namespace tilecheck::devices {
 
 struct Limits {
@@ -62,6 +64,9 @@ struct Dram {
   std::uint64_t bytes = 0;
   std::uint32_t clock_khz = 0;
   std::uint32_t bus_bits = 0;
+
+  // At its peak, with two transfers a cycle.
+  [[nodiscard]] double bytes_per_second() const { return 2e3 * clock_khz * bus_bits / 8; }
 };
 
 // Rough speeds, which decide in what order the warps' accesses reach the caches.
@@ -102,6 +107,7 @@ struct Profile {
   Dram dram;
   Pacing pacing;
   NsightOverhead nsight;
+  Timing timing;
 
   [[nodiscard]] std::uint32_t sm_count() const;
 };

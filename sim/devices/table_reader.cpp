@@ -89,6 +89,14 @@ std::uint64_t TableReader::number(const std::string& key, std::uint64_t least, s
   return node != nullptr ? document_->number(*node, key, least, most) : least;
 }
 
+double TableReader::real(const std::string& key, double least, double most) {
+  const toml::node* node = document_->find(key);
+  if (node == nullptr) return least;
+  const double value = node->is_number() ? node->value_or(least - 1) : least - 1;
+  if (value >= least && value <= most) return value;
+  document_->refuse(*node, key, fmt::format("must be a number from {} to {}", least, most));
+}
+
 std::vector<std::uint32_t> TableReader::numbers(const std::string& key, std::uint32_t least,
                                                 std::uint32_t most) {
   const toml::node* node = document_->find(key);

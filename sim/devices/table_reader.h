@@ -23,6 +23,7 @@ class TableReader {
 
   // These return a default for a missing key, and leave it for check_keys() to report.
   std::string text(const std::string& key);
+  double real(const std::string& key, double least, double most);
   std::vector<std::uint32_t> numbers(const std::string& key, std::uint32_t least,
                                      std::uint32_t most);
   template <std::unsigned_integral T>

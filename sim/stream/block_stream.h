@@ -81,6 +81,7 @@ class WarpStream {
  public:
   using Position = std::size_t;
   static constexpr unsigned kind_bits = 4;
+  static constexpr Position words_with_operand = 2;
   static constexpr std::uint32_t index_limit = 1U << (32 - kind_bits);
 
   void push(const Step& step) {

@@ -1,0 +1,47 @@
+// Tells on standard error how far a long launch has got.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <cstdint>
+#include <mutex>
+#include <string>
+#include <thread>
+
+#include "sim/stream/trace.h"
+
+namespace tilecheck::cli {
+
+// Passes a trace on. A terminal gets one line that changes, after two seconds; anything else gets a
+// line every ten.
+class Progress final : public stream::TraceSink {
+ public:
+  explicit Progress(stream::TraceSink& sink);
+  ~Progress() override;
+
+  void on_process(const stream::Process& process) override { sink_.on_process(process); }
+  void on_host_event(const stream::HostEvent& event) override { sink_.on_host_event(event); }
+  void begin_launch(const stream::LaunchRecord& launch) override;
+  void add_block(stream::BlockStream& stream) override;
+  void end_launch(stream::LaunchEnd end) override;
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void watch();
+  void show();
+
+  stream::TraceSink& sink_;
+  const bool is_terminal_;
+  std::atomic<std::uint64_t> blocks_ = 0;
+  std::mutex mutex_;  // for the rest
+  std::condition_variable stopping_;
+  bool is_stopping_ = false;
+  bool has_line_ = false;
+  stream::LaunchRecord launch_;  // with no kernel between launches
+  Clock::time_point began_;
+  std::thread thread_;
+};
+
+}  // namespace tilecheck::cli
