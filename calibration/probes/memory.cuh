@@ -86,7 +86,7 @@ inline void probe_caches(const Areas& areas) {
   reread<ThroughL1><<<1, 1024>>>(words, 1, 16383, 512);
   label("", "words from L1");
   reread<ThroughL1><<<1, 1024>>>(vectors, 1, 4095, 256);
-  label("memory.l1_rate", "vectors from L1");
+  label("sm.shared_rate", "vectors from L1");
   for (const unsigned stride : {9, 33}) {
     reread<ThroughL1><<<1, 1024>>>(words, stride, 16383, 64);
     label("memory.tag_rate", "words from L1, stride", stride);
@@ -182,5 +182,31 @@ inline void probe_dram(const Areas& areas) {
   for (const unsigned run : {1, 32}) {
     read_at_random<<<(run == 1 ? mib : 8 * mib) / 256, 256>>>(words, run, Areas::bytes / 4 - 1);
     label("memory.dram_row_cycles", "read at random, words", run);
+  }
+}
+
+// Each pass starts at another block, so that lines are read from both sides of L2.
+__global__ void sweep(const float4* data, unsigned count) {
+  float sum = 0;
+  for (unsigned pass = 0; pass < 3; ++pass) {
+    const unsigned first = (blockIdx.x + 53 * pass) % gridDim.x * blockDim.x + threadIdx.x;
+    for (unsigned i = first; i < count; i += thread_count()) sum += total(data[i]);
+  }
+  use(sum);
+}
+
+// These are fitted by their bytes from and to DRAM, not by their time.
+inline void probe_policies(const Areas& areas) {
+  for (const unsigned size : {26, 34, 42}) {
+    sweep<<<2 * areas.sms, 1024>>>(areas.first<float4>(), size * mib / 16);
+    label("l2.victim_ways", "three passes, MiB", size);
+  }
+  for (const unsigned size : {20, 40}) {
+    stream_out<<<size * mib / 16 / 256, 256>>>(areas.first<float4>(), 1);
+    label("l2.dirty_ways", "write and leave dirty, MiB", size);
+  }
+  for (const unsigned size : {6, 12}) {
+    stream_out<<<size * mib / 32 / 256, 256>>>(areas.first<float>(), 8);
+    label("l2.partial_ways", "write a word of each sector, MiB", size);
   }
 }

@@ -1,25 +1,20 @@
-// What the probes share. After each launch they print the keys of the profile that its time depends
-// on most, a colon and a label. Buffers hold zeros, so a loaded value can be added to an address.
+// What the probes share. After each launch they print the key of the profile that it depends on
+// most, a colon and a label. Buffers hold zeros, so a loaded value can be added to an address.
 #pragma once
 
-#include <cstdio>
-#include <cstdlib>
 #include <string>
 
 constexpr unsigned kib = 1024;
 constexpr unsigned mib = 1024 * kib;
 
+// Waits for the launch, and exits if it failed.
+void end_probe(const char* key, const std::string& text);
+
 template <typename... Numbers>
-void label(const char* keys, const char* name, Numbers... numbers) {
+void label(const char* key, const char* name, Numbers... numbers) {
   std::string text = name;
   ((text += ' ' + std::to_string(numbers)), ...);
-  cudaError_t status = cudaGetLastError();
-  if (status == cudaSuccess) status = cudaDeviceSynchronize();
-  if (status != cudaSuccess) {
-    std::fprintf(stderr, "%s: %s\n", text.c_str(), cudaGetErrorString(status));
-    std::exit(1);
-  }
-  std::printf("probe %s: %s\n", keys, text.c_str());
+  end_probe(key, text);
 }
 
 // Two areas of zeros, the same for every probe.
