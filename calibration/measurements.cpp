@@ -21,7 +21,8 @@ std::optional<double> number_in(std::string text) {
   double value = 0;
   const char* const end = text.data() + text.size();
   const auto [stop, error] = std::from_chars(text.data(), end, value);
-  if (error != std::errc{} || stop != end || !std::isfinite(value) || value < 0) return std::nullopt;
+  if (error != std::errc{} || stop != end || !std::isfinite(value) || value < 0)
+    return std::nullopt;
   return value;
 }
 
@@ -57,8 +58,9 @@ Measurements parse(std::string_view text, const std::string& file, bool is_saved
     line.erase(line.find_last_not_of(" \t\r") + 1);
     if (++number == 1 && is_saved) {
       if (line == measurements_header) continue;
-      refuse(line.starts_with("tilecheck measurements ") ? "it is for a later tilecheck"
-                                                         : "these are not tilecheck's measurements");
+      refuse(line.starts_with("tilecheck measurements ")
+                 ? "it is for a later tilecheck"
+                 : "these are not tilecheck's measurements");
     }
     std::istringstream words(line);
     std::string kind;
@@ -100,9 +102,9 @@ std::string format_measurements(const Measurements& measurements) {
     text += fmt::format("device {} {}\n", key, value);
   }
   for (const Measurement& probe : measurements.probes) {
-    text += fmt::format("probe {:.0f} {} {} {}: {}\n", probe.nanoseconds,
-                        bytes(probe.dram_read_bytes), bytes(probe.dram_written_bytes), probe.key,
-                        probe.label);
+    text +=
+        fmt::format("probe {:.0f} {} {} {}: {}\n", probe.nanoseconds, bytes(probe.dram_read_bytes),
+                    bytes(probe.dram_written_bytes), probe.key, probe.label);
   }
   return text;
 }
@@ -122,7 +124,8 @@ bool take_from_nsight(std::string_view csv, Measurements& run) {
     std::array<double, metrics.size()> values{};
     for (std::size_t metric = 0; metric < metrics.size(); ++metric) {
       const std::size_t column = std::ranges::find(rows[0], metrics[metric]) - rows[0].begin();
-      const std::optional<double> value = column < row.size() ? number_in(row[column]) : std::nullopt;
+      const std::optional<double> value =
+          column < row.size() ? number_in(row[column]) : std::nullopt;
       if (!value) return false;
       values[metric] = *value;
     }

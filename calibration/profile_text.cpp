@@ -23,7 +23,8 @@ double number_in(std::string_view text) {
 }
 
 std::string as_string(std::string name) {
-  std::erase_if(name, [](char c) { return c < ' ' || c > '~' || c == '"' || c == '\\' || c == '#'; });
+  std::erase_if(name,
+                [](char c) { return c < ' ' || c > '~' || c == '"' || c == '\\' || c == '#'; });
   return '"' + name + '"';
 }
 
@@ -85,7 +86,8 @@ void ProfileText::describe(const Measurements& measurements) {
   const auto scale = [&](std::string_view key, double factor) {
     set(key, std::max(std::round(number(key) * factor), 1.0));
   };
-  scale("memory.slices", static_cast<double>(after.l2.bytes) / static_cast<double>(before.l2.bytes));
+  scale("memory.slices",
+        static_cast<double>(after.l2.bytes) / static_cast<double>(before.l2.bytes));
   scale("pacing.dram_bytes_per_cycle", after.dram.bytes_per_second() / after.clock_khz /
                                            (before.dram.bytes_per_second() / before.clock_khz));
 }

@@ -29,8 +29,10 @@ struct CalibrateRequest {
 void require_writable(const std::string& path) {
   if (path.empty()) return;
   std::error_code ignored;
-  if (fs::is_directory(path, ignored) || !fs::is_directory(fs::absolute(path).parent_path(), ignored)) {
-    throw UsageError(fmt::format("cannot write {}: it is a folder, or its folder is missing", path));
+  if (fs::is_directory(path, ignored) ||
+      !fs::is_directory(fs::absolute(path).parent_path(), ignored)) {
+    throw UsageError(
+        fmt::format("cannot write {}: it is a folder, or its folder is missing", path));
   }
 }
 
@@ -59,7 +61,8 @@ void record(const fs::path& program, const fs::path& folder, const std::string& 
 }
 
 void print_errors(calibration::Fit& fit, const Measurements& measurements) {
-  fmt::print("{:<52}{:>13}{:>13}{:>8}  {}\n", "probe", "measured, ns", "predicted", "error", "bound");
+  fmt::print("{:<52}{:>13}{:>13}{:>8}  {}\n", "probe", "measured, ns", "predicted", "error",
+             "bound");
   double sum = 0;
   for (std::size_t index = 0; const calibration::Measurement& probe : measurements.probes) {
     const timing::Result time = fit.predict_time(index++);
@@ -86,17 +89,20 @@ int calibrate_command(const Arguments& arguments) {
   CalibrateRequest request;
   options.add("output,o", "FILE", "Where to write the profile", request.output);
   options.add("device", "NAME|FILE", "The profile to start from (default: h100)", request.device);
-  options.add("save-measurements", "FILE", "Also keep the measurements", request.saved_measurements);
+  options.add("save-measurements", "FILE", "Also keep the measurements",
+              request.saved_measurements);
   options.add("measurements", "FILE", "Use these, and no GPU", request.measurements);
   options.add_number("rounds", "Of fitting; 0 only compares (default: 3)", request.rounds, 0, 100);
   if (!options.parse(arguments)) return 0;
   if (request.output.empty() && request.saved_measurements.empty()) {
     throw UsageError("give --output, --save-measurements or both");
   }
-  if (request.output == request.saved_measurements || (!request.output.empty() && request.output == request.measurements)) {
+  if (request.output == request.saved_measurements ||
+      (!request.output.empty() && request.output == request.measurements)) {
     throw UsageError("the profile would overwrite the measurements");
   }
-  for (const std::string& path : {request.output, request.saved_measurements}) require_writable(path);
+  for (const std::string& path : {request.output, request.saved_measurements})
+    require_writable(path);
   calibration::ProfileText profile(devices::read_profile_text(request.device), request.device);
   profile.describe({});  // refuses a bad one before any work
 

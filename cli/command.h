@@ -23,6 +23,7 @@ using Arguments = std::vector<std::string>;
 int run_command(const Arguments& arguments);
 int profile_command(const Arguments& arguments);
 int mutate_command(const Arguments& arguments);
+int calibrate_command(const Arguments& arguments);
 int layout_command(const Arguments& arguments);
 int doctor_command(const Arguments& arguments);
 

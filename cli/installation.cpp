@@ -31,10 +31,12 @@ Installation Installation::find() {
   const auto beside = [&](const char* relative) { return (home / relative).lexically_normal(); };
   const Installation built{.stand_ins = beside("../sim/runtime"),
                            .redirect = beside(redirect_name),
-                           .include = beside(TILECHECK_BUILT_INCLUDE)};
+                           .include = beside(TILECHECK_BUILT_INCLUDE),
+                           .probes = beside(TILECHECK_BUILT_PROBES)};
   const Installation installed{.stand_ins = beside(TILECHECK_INSTALLED_LIBRARIES),
                                .redirect = beside(TILECHECK_INSTALLED_LIBRARIES) / redirect_name,
-                               .include = beside(TILECHECK_INSTALLED_INCLUDE)};
+                               .include = beside(TILECHECK_INSTALLED_INCLUDE),
+                               .probes = beside(TILECHECK_INSTALLED_LIBRARIES) / "probes"};
   Installation found = fs::exists(built.redirect) ? built : installed;
   for (const fs::path& part :
        {found.redirect, found.stand_ins / keep_ptx_name, found.stand_ins / "libcudart.so.13"}) {

@@ -11,6 +11,7 @@ struct Installation {
   std::filesystem::path stand_ins;  // the folder of libcudart.so.13 and its like
   std::filesystem::path redirect;   // the library built from redirect.cpp
   std::filesystem::path include;    // holds tilecheck/control.h
+  std::filesystem::path probes;     // the sources that `calibrate` compiles
 
   // From the real place of this executable. Throws if the libraries are missing.
   static Installation find();

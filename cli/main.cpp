@@ -18,10 +18,11 @@ struct Subcommand {
 
 constexpr std::array subcommands = {
     Subcommand{"run", "Run a CUDA program on the simulator, and report its faults", run_command},
-    Subcommand{"profile", "Predict the memory traffic of its launches", profile_command},
+    Subcommand{"profile", "Predict the memory traffic and time of its launches", profile_command},
     Subcommand{"mutate", "Plant faults in its kernels, and list those that go unnoticed",
                mutate_command},
     Subcommand{"layout", "Show a shared tile, a fragment or an order of blocks", layout_command},
+    Subcommand{"calibrate", "Fit a device profile to a real GPU", calibrate_command},
     Subcommand{"doctor", "Say what is installed and what is missing", doctor_command},
 };
 
@@ -31,7 +32,7 @@ void print_help(std::FILE* out) {
              "Runs compiled CUDA programs with no GPU.\n\n"
              "Commands:\n");
   for (const Subcommand& command : subcommands) {
-    fmt::print(out, "  {:<10}{}\n", command.name, command.summary);
+    fmt::print(out, "  {:<11}{}\n", command.name, command.summary);
   }
   fmt::print(
       out,

@@ -10,6 +10,10 @@ cli_macros = {
     meson.project_source_root() / 'sim/runtime/include',
     meson.current_build_dir(),
   ),
+  'TILECHECK_BUILT_PROBES': fs.relative_to(
+    meson.project_source_root() / 'calibration/probes',
+    meson.current_build_dir(),
+  ),
   'TILECHECK_INSTALLED_INCLUDE': fs.relative_to(
     get_option('prefix') / get_option('includedir'),
     installed_bin,
@@ -45,11 +49,13 @@ cli_dependencies = [
   sim_check,
   sim_devices,
   sim_instrument,
+  calibration,
   traces,
 ]
 cli_library = static_library(
   'cli',
   'coverage.cpp',
+  'calibrate_command.cpp',
   'doctor_command.cpp',
   'files.cpp',
   'grid_picture.cpp',
@@ -64,8 +70,10 @@ cli_library = static_library(
   'mutate_command.cpp',
   'nvcc.cpp',
   'options.cpp',
+  'probe_runner.cpp',
   'process.cpp',
   'profile_command.cpp',
+  'progress.cpp',
   'run_command.cpp',
   'simulation.cpp',
   'site_text.cpp',

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "cli/command.h"
+#include "traces/prediction.h"
 
 namespace tilecheck::cli {
 namespace {
@@ -25,11 +26,8 @@ std::size_t edits_to_part(std::string_view typed, std::string_view name) {
 }
 
 [[noreturn]] void refuse(const std::string& name) {
-  if (name.starts_with("gpu__time_")) {
-    throw UsageError(fmt::format("{}: time is not modelled, only memory traffic", name));
-  }
   std::vector<std::pair<std::size_t, std::string_view>> nearest;
-  for (const memory::Metric& metric : memory::all_metrics()) {
+  for (const memory::Metric& metric : traces::all_metrics()) {
     nearest.emplace_back(edits_to_part(name, metric.name), metric.name);
   }
   std::ranges::sort(nearest);
@@ -40,7 +38,7 @@ std::size_t edits_to_part(std::string_view typed, std::string_view name) {
 }  // namespace
 
 std::vector<memory::Metric> find_metrics(const std::string& names) {
-  const std::span<const memory::Metric> known = memory::all_metrics();
+  const std::span<const memory::Metric> known = traces::all_metrics();
   std::vector<memory::Metric> metrics;
   std::istringstream list(names + ',');
   for (std::string name; std::getline(list, name, ',');) {

@@ -29,10 +29,12 @@ double value_of(const Launch& launch, const memory::Metric& metric) {
 
 Scale scale_for(const memory::Metric& metric, double largest, bool base_units) {
   Scale scale{.unit = std::string(metric.unit)};
-  if (base_units || metric.unit != "byte") return scale;
-  for (const char prefix : {'K', 'M', 'G', 'T'}) {
+  if (base_units || (metric.unit != "byte" && metric.unit != "ns")) return scale;
+  const Row larger_units =
+      metric.unit == "ns" ? Row{"us", "ms", "s"} : Row{"Kbyte", "Mbyte", "Gbyte", "Tbyte"};
+  for (const std::string& unit : larger_units) {
     if (largest < 1000 * scale.divisor) break;
-    scale = {.unit = fmt::format("{}byte", prefix), .divisor = 1000 * scale.divisor};
+    scale = {.unit = unit, .divisor = 1000 * scale.divisor};
   }
   return scale;
 }
@@ -134,6 +136,7 @@ std::string MetricsTable::text() const {
       const auto [name, unit, value] = detail(*launch, metric, base_units);
       text += fmt::format("  {:<{}}  {:>6}  {:>15}\n", name, width, unit, value);
     }
+    if (launch->time) text += fmt::format("  {}\n", launch->time->explanation());
   }
   return printable(std::move(text));
 }

@@ -27,8 +27,8 @@ class Runner {
     if (const std::optional<fs::path> nvcc = find_nvcc()) {
       const fs::path root = fs::canonical(*nvcc).parent_path().parent_path();
       const std::string others = environment_variable("LD_LIBRARY_PATH");
-      environment_["LD_LIBRARY_PATH"] = fmt::format("{0}/lib64:{0}/lib{1}{2}", root.string(),
-                                                    others.empty() ? "" : ":", others);
+      environment_["LD_LIBRARY_PATH"] =
+          fmt::format("{0}/lib64:{0}/lib{1}{2}", root.string(), others.empty() ? "" : ":", others);
       nsight_ = find_program(root / "bin/ncu");
     }
     if (auto nsight = find_program("ncu")) nsight_ = nsight;
@@ -45,10 +45,10 @@ class Runner {
   // `probes` names the launches.
   std::optional<Measurements> by_nsight(Measurements probes) {
     const fs::path table = folder_ / "nsight.csv";
-    const bool ran =
-        nsight_ && run(*nsight_, {"--clock-control", "none", "--csv", "--page", "raw",
-                                  "--print-units", "base", "--metrics", calibration::nsight_metrics(),
-                                  "--log-file", table, program_, labels()}) == 0;
+    const bool ran = nsight_ && run(*nsight_, {"--clock-control", "none", "--csv", "--page", "raw",
+                                               "--print-units", "base", "--metrics",
+                                               calibration::nsight_metrics(), "--log-file", table,
+                                               program_, labels()}) == 0;
     if (ran && take_from_nsight(read_text(table), probes)) return probes;
     return std::nullopt;
   }

@@ -15,6 +15,7 @@
 #include "cli/options.h"
 #include "cli/simulation.h"
 #include "cli/text.h"
+#include "traces/roofline.h"
 
 namespace tilecheck::cli {
 namespace {
@@ -30,6 +31,7 @@ struct ProfileRequest {
   Page page = Page::details;
   bool base_units = false;
   std::string log_file;
+  std::string roofline_file;
   bool query_metrics = false;
 };
 
@@ -51,10 +53,12 @@ void add_profile_options(Options& options, ProfileRequest& request) {
   options.add_flag("csv", "Print Nsight Compute's CSV", request.csv);
   options.add_choice("page", "A CSV row for each metric, or for each launch",
                      {{"details", Page::details}, {"raw", Page::raw}}, request.page);
-  options.add_choice("print-units", "Scale bytes, or not", {{"auto", false}, {"base", true}},
-                     request.base_units);
+  options.add_choice("print-units", "Scale bytes and time, or not",
+                     {{"auto", false}, {"base", true}}, request.base_units);
   options.add("log-file", "FILE", "Where to print: a file, stdout or stderr (default)",
               request.log_file);
+  options.add("roofline", "FILE", "Also plot the launches on a roofline, as SVG",
+              request.roofline_file);
   for (const char* const name : {"clock-control", "replay-mode", "target-processes"}) {
     options.add(name, "X", "Ignored, so that one command line serves ncu too",
                 [](const std::string&) {});
@@ -64,7 +68,7 @@ void add_profile_options(Options& options, ProfileRequest& request) {
 // As Nsight Compute prints them: by name, each once.
 std::vector<memory::Metric> chosen_metrics(const std::vector<memory::Metric>& asked) {
   std::vector<memory::Metric> chosen;
-  std::ranges::copy_if(memory::all_metrics(), std::back_inserter(chosen), [&](const auto& metric) {
+  std::ranges::copy_if(traces::all_metrics(), std::back_inserter(chosen), [&](const auto& metric) {
     return asked.empty() ||
            std::ranges::find(asked, metric.name, &memory::Metric::name) != asked.end();
   });
@@ -89,13 +93,24 @@ MetricsTable make_table(const ProfileRequest& request, const devices::Profile& d
 }
 
 traces::Prediction::Options prediction_options(const ProfileRequest& request) {
+  const std::vector<memory::Metric> metrics = chosen_metrics(request.metrics);
+  const auto time = std::ranges::find(metrics, traces::time_metric.name, &memory::Metric::name);
   return {.cache_control = request.cache_control,
+          .is_timed = time != metrics.end() || !request.roofline_file.empty(),
           .is_wanted = [&request,
                         matching = std::uint64_t{0}](const stream::LaunchRecord& launch) mutable {
             if (request.kernels && !request.kernels(launch.kernel->name)) return false;
             return matching++ >= request.launch_skip &&
                    matching - request.launch_skip <= request.launch_count;
           }};
+}
+
+std::string roofline_of(const MetricsTable& table) {
+  std::vector<traces::RooflineEntry> entries;
+  for (const traces::PredictedLaunch* launch : table.launches) {
+    if (launch->time) entries.push_back({kernel_title(launch->record.kernel->name), *launch->time});
+  }
+  return traces::roofline_svg(table.device, entries);
 }
 
 // For --json.
@@ -116,8 +131,9 @@ void add_metrics(const traces::Prediction& prediction, check::Report& report) {
 int profile_command(const Arguments& arguments) {
   Options options(
       "Usage: tilecheck profile [OPTION...] [--] PROGRAM [ARGUMENT...]\n\n"
-      "Runs PROGRAM as 'tilecheck run' does, and predicts the memory metrics that Nsight Compute\n"
-      "would measure for each launch. Time is not predicted.",
+      "Runs PROGRAM as 'tilecheck run' does, and predicts the traffic and time that Nsight "
+      "Compute\n"
+      "would measure for each launch. It is faster if --metrics leaves out the time.",
       "Example:\n"
       "  tilecheck profile --csv --page raw --print-units base --log-file traffic.csv -- "
       "./program");
@@ -127,7 +143,7 @@ int profile_command(const Arguments& arguments) {
   add_request_options(options, request.run);
   if (!options.parse(arguments)) return 0;
   if (request.query_metrics) {
-    for (const memory::Metric& metric : memory::all_metrics()) {
+    for (const memory::Metric& metric : traces::all_metrics()) {
       fmt::print("{:<58}{}\n", metric.name, metric.meaning);
     }
     return 0;
@@ -135,6 +151,8 @@ int profile_command(const Arguments& arguments) {
 
   Simulation simulation(request.run);
   OutputFile log = simulation.open_output(request.log_file.empty() ? "stderr" : request.log_file);
+  std::optional<OutputFile> roofline;
+  if (!request.roofline_file.empty()) roofline = simulation.open_output(request.roofline_file);
   std::optional<traces::Prediction> predicted;
   const auto start = [&] { predicted.emplace(simulation.device(), prediction_options(request)); };
   start();
@@ -147,6 +165,7 @@ int profile_command(const Arguments& arguments) {
   }
   const MetricsTable table = make_table(request, outcome.device, prediction);
   log.write(request.csv ? table.csv(request.page) : table.text());
+  if (roofline) roofline->write(roofline_of(table));
   return outcome.exit_status();
 }
 

@@ -61,10 +61,10 @@ void Progress::watch() {
 }
 
 void Progress::show() {
-  const std::string line = fmt::format(
-      "tilecheck: launch {}, {}: {} of {} blocks after {} s", launch_.number,
-      printable(function_name(launch_.kernel->name).substr(0, longest_name)), blocks_.load(),
-      launch_.shape.grid.count(), (Clock::now() - began_) / 1s);
+  const std::string line =
+      fmt::format("tilecheck: launch {}, {}: {} of {} blocks after {} s", launch_.number,
+                  printable(function_name(launch_.kernel->name).substr(0, longest_name)),
+                  blocks_.load(), launch_.shape.grid.count(), (Clock::now() - began_) / 1s);
   std::fputs((is_terminal_ ? erase_line + line : line + '\n').c_str(), stderr);
   has_line_ = is_terminal_;
 }

@@ -10,6 +10,7 @@
 
 #include "cli/json_report.h"
 #include "cli/nvcc.h"
+#include "cli/progress.h"
 #include "cli/text.h"
 #include "cli/text_report.h"
 #include "sim/stream/channel.h"
@@ -160,8 +161,9 @@ Outcome Simulation::run(stream::TraceSink* trace,
 
 Ending Simulation::run_once(stream::TraceSink* trace) {
   OutputFile(report_file()).write("");
+  std::optional<Progress> progress;
   std::optional<stream::Receiver> receiver;
-  if (trace != nullptr) receiver.emplace(folder_->path(), *trace);
+  if (trace != nullptr) receiver.emplace(folder_->path(), progress.emplace(*trace));
   for (auto& [name, value] :
        to_environment(settings_for_children(request_.settings, report_file()))) {
     invocation_.environment[name] = std::move(value);

@@ -11,16 +11,29 @@ constexpr std::size_t remembered_processes = 16;
 
 }  // namespace
 
+const std::vector<memory::Metric>& all_metrics() {
+  static const std::vector<memory::Metric> all = [] {
+    std::vector<memory::Metric> metrics(memory::all_metrics().begin(), memory::all_metrics().end());
+    metrics.push_back(time_metric);
+    std::ranges::sort(metrics, {}, &memory::Metric::name);
+    return metrics;
+  }();
+  return all;
+}
+
 struct Prediction::Models {
   Models(stream::Process owner, const devices::Profile& device, memory::CacheControl control)
       : process(std::move(owner)), counters(device, control) {}
 
   stream::Process process;
   memory::Profiler counters;
+  std::optional<memory::Hierarchy> timed_caches;
 };
 
 Prediction::Prediction(devices::Profile device, Options options)
-    : device_(std::move(device)), options_(std::move(options)) {}
+    : device_(std::move(device)), options_(std::move(options)) {
+  if (options_.is_timed) gpu_.emplace(device_);
+}
 
 Prediction::~Prediction() = default;
 
@@ -29,10 +42,12 @@ void Prediction::on_process(const stream::Process& process) {
   if (known != processes_.end()) return processes_.splice(processes_.begin(), processes_, known);
   if (processes_.size() == remembered_processes) processes_.pop_back();
   processes_.emplace_front(process, device_, options_.cache_control);
+  if (gpu_) processes_.front().timed_caches.emplace(device_, options_.cache_control);
 }
 
 void Prediction::on_host_event(const stream::HostEvent& event) {
   processes_.front().counters.on_host_event(event);
+  if (auto& caches = processes_.front().timed_caches) caches->on_host_event(event);
 }
 
 void Prediction::begin_launch(const stream::LaunchRecord& launch) {
@@ -46,19 +61,27 @@ void Prediction::begin_launch(const stream::LaunchRecord& launch) {
     if (is_wanted_) launches_.push_back({models.process, launch});
   }
   is_replayed_ = is_wanted_ || options_.cache_control == memory::CacheControl::none;
-  if (is_replayed_) models.counters.begin_launch(launch);
+  if (!is_replayed_) return;
+  models.counters.begin_launch(launch);
+  if (gpu_ && models.timed_caches) gpu_->begin_launch(launch, *models.timed_caches);
 }
 
 void Prediction::add_block(stream::BlockStream& stream) {
-  if (is_replayed_) processes_.front().counters.add_block(stream);
+  if (!is_replayed_) return;
+  if (gpu_) gpu_->add_block(copy_ = stream);
+  processes_.front().counters.add_block(stream);
 }
 
 void Prediction::end_launch(stream::LaunchEnd end) {
   Models& models = processes_.front();
-  if (is_replayed_) models.counters.end_launch(end);
-  if (is_wanted_ && end == stream::LaunchEnd::complete) {
-    launches_.back().metrics = models.counters.metrics();
-  }
+  if (!is_replayed_) return;
+  models.counters.end_launch(end);
+  const auto time = gpu_ ? std::optional(gpu_->end_launch()) : std::nullopt;
+  if (!is_wanted_ || end != stream::LaunchEnd::complete) return;
+  PredictedLaunch& launch = launches_.back();
+  launch.metrics = models.counters.metrics();
+  launch.time = time;
+  if (time) launch.metrics.emplace(time_metric.name, time->seconds * 1e9);
 }
 
 }  // namespace tilecheck::traces

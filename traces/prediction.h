@@ -6,25 +6,38 @@
 #include <list>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "sim/devices/profile.h"
+#include "sim/memory/metrics.h"
 #include "sim/memory/profiler.h"
 #include "sim/stream/trace.h"
+#include "sim/timing/gpu.h"
 
 namespace tilecheck::traces {
+
+// It comes from the timed replay, so it has no function of the counters.
+inline constexpr memory::Metric time_metric{"gpu__time_duration.sum", "ns",
+                                            "The time that the launch takes", nullptr};
+
+// The memory model's and time, sorted by name.
+const std::vector<memory::Metric>& all_metrics();
 
 struct PredictedLaunch {
   stream::Process process;
   stream::LaunchRecord record;
   std::map<std::string, double> metrics{};  // by Nsight Compute's names
+  std::optional<timing::Result> time{};
 };
 
 class Prediction final : public stream::TraceSink {
  public:
   struct Options {
     memory::CacheControl cache_control = memory::CacheControl::all;
+    // Also replays with a clock, on caches of its own, so that no counter depends on this.
+    bool is_timed = false;
     // Asked once about each launch, in order. The others only leave their data in the caches.
     std::function<bool(const stream::LaunchRecord&)> is_wanted{};
   };
@@ -48,6 +61,8 @@ class Prediction final : public stream::TraceSink {
   Options options_;
   std::list<Models> processes_;  // the current one first
   std::vector<PredictedLaunch> launches_;
+  std::optional<timing::Gpu> gpu_;
+  stream::BlockStream copy_;  // for the timed replay
   bool is_wanted_ = false;
   bool is_replayed_ = false;
 };

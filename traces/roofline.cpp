@@ -123,14 +123,14 @@ class Chart {
   }
   void text(double x, double y, std::string_view anchor, std::string_view words,
             std::string_view style = {}) {
-    svg_ += fmt::format(R"(<text x="{:.1f}" y="{:.1f}" text-anchor="{}" {}>{}</text>)", x, y, anchor,
-                        style, words);
+    svg_ += fmt::format(R"(<text x="{:.1f}" y="{:.1f}" text-anchor="{}" {}>{}</text>)", x, y,
+                        anchor, style, words);
     svg_ += '\n';
   }
   void mark(double x, double y, std::string_view colour, bool is_dram) {
     svg_ += fmt::format(
-        R"(<circle cx="{:.1f}" cy="{:.1f}" r="{}" fill="{}" stroke="{}" stroke-width="1.8"/>)", x, y,
-        is_dram ? 3.5 : 6, is_dram ? colour : "none", colour);
+        R"(<circle cx="{:.1f}" cy="{:.1f}" r="{}" fill="{}" stroke="{}" stroke-width="1.8"/>)", x,
+        y, is_dram ? 3.5 : 6, is_dram ? colour : "none", colour);
     svg_ += '\n';
   }
 
@@ -153,7 +153,8 @@ class Chart {
     text(right - 78, bottom + 40, "start", "L2 bytes");
   }
 
-  void draw_slope(std::string_view name, double rate, std::string_view dashes, double label_offset) {
+  void draw_slope(std::string_view name, double rate, std::string_view dashes,
+                  double label_offset) {
     const double first = std::max(x_.least(), y_.least() / rate);
     const double x1 = x_(first);
     const double y1 = y_(first * rate);
@@ -176,8 +177,9 @@ class Chart {
     text(left, row, "start", as_text(point.launch->title), ink);
     text(left, row + 15, "start",
          fmt::format("{:.2f} µs, {}; {}", time.seconds * 1e6, time.explanation(),
-                     point.is_drawn() ? fmt::format("{} {}", point.kind, with_prefix(point.rate(), "op/s"))
-                                      : "no floating-point work to draw"));
+                     point.is_drawn()
+                         ? fmt::format("{} {}", point.kind, with_prefix(point.rate(), "op/s"))
+                         : "no floating-point work to draw"));
     if (!point.is_drawn()) return;
     // With no bytes at all, it stands at the edge.
     const auto x_of = [&](double bytes) {

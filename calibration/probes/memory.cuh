@@ -59,7 +59,8 @@ __global__ void reread(T* data, unsigned stride, unsigned mask, int turns) {
   unsigned at = scramble(blockIdx.x) * blockDim.x + threadIdx.x;
 #pragma unroll 1
   for (int turn = 0; turn < turns; turn += 8) {
-    for (int i = 0; i < 8; ++i, at += blockDim.x) sum += total(Way::load(data + (at * stride & mask)));
+    for (int i = 0; i < 8; ++i, at += blockDim.x)
+      sum += total(Way::load(data + (at * stride & mask)));
   }
   use(sum);
 }
@@ -72,7 +73,8 @@ __global__ void rewrite(T* data, unsigned stride, unsigned mask, int turns) {
 
 __global__ void accumulate(float* data, unsigned stride, unsigned mask, int turns) {
   unsigned at = scramble(blockIdx.x) * blockDim.x + threadIdx.x;
-  for (int turn = 0; turn < turns; ++turn, at += blockDim.x) atomicAdd(data + (at * stride & mask), 0);
+  for (int turn = 0; turn < turns; ++turn, at += blockDim.x)
+    atomicAdd(data + (at * stride & mask), 0);
 }
 
 __global__ void accumulate_by_warp(float* data, unsigned mask, int turns) {

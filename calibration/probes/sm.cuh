@@ -81,7 +81,8 @@ __global__ void repeat(T operand, int turns) {
 #pragma unroll 1
   for (int turn = 0; turn < turns; ++turn) {
 #pragma unroll
-    for (int i = 0; i < Steps; ++i) values[i % Chains] = Operation::step(values[i % Chains], operand);
+    for (int i = 0; i < Steps; ++i)
+      values[i % Chains] = Operation::step(values[i % Chains], operand);
   }
   float sum = 0;
   for (const T value : values) sum += value;
@@ -182,7 +183,8 @@ inline void probe_shared_memory() {
   label("", "shared float atomics");
   for (const unsigned threads : {64, 256, 1024}) {
     meet<<<1, threads>>>(1000);
-    label(threads == 1024 ? "sm.arrival_cycles" : "sm.barrier_cycles", "barriers, threads", threads);
+    label(threads == 1024 ? "sm.arrival_cycles" : "sm.barrier_cycles", "barriers, threads",
+          threads);
   }
   meet_in_cluster<<<2, 128>>>(200);
   label("sm.cluster_cycles", "cluster barriers");

@@ -7,7 +7,9 @@
 
 // Two bf16 values of either sign between 1/2 and 2. Busy data draws more power than zeros do, and
 // that lowers the clock.
-__device__ inline unsigned noise(unsigned seed) { return (scramble(seed) & 0x80FF80FF) | 0x3F003F00; }
+__device__ inline unsigned noise(unsigned seed) {
+  return (scramble(seed) & 0x80FF80FF) | 0x3F003F00;
+}
 
 template <int Chains>
 __global__ void multiply_by_warp(int turns) {
@@ -40,7 +42,8 @@ template <int Products>
 __global__ __launch_bounds__(256) void multiply_by_group(int turns, unsigned data_mask) {
   constexpr unsigned tile_bytes = 16 * kib;
   for (unsigned at = threadIdx.x * 4; at < 2 * tile_bytes; at += blockDim.x * 4) {
-    asm volatile("st.shared.u32 [%0], %1;" ::"r"(dynamic_shared() + at), "r"(noise(at) & data_mask));
+    asm volatile("st.shared.u32 [%0], %1;" ::"r"(dynamic_shared() + at),
+                 "r"(noise(at) & data_mask));
   }
   asm volatile("fence.proxy.async;" ::: "memory");
   __syncthreads();
@@ -116,8 +119,8 @@ __global__ void copy_by_thread(const float4* data, unsigned mask, unsigned turns
 #pragma unroll 1
   for (unsigned turn = 0; turn < turns; ++turn) {
     asm volatile(
-        "cp.async.cg.shared.global [%0], [%1], 16;\ncp.async.commit_group;\ncp.async.wait_group 3;" ::
-            "r"(dynamic_shared() + (turn % 4 * blockDim.x + threadIdx.x) * 16),
+        "cp.async.cg.shared.global [%0], [%1], 16;\ncp.async.commit_group;\ncp.async.wait_group "
+        "3;" ::"r"(dynamic_shared() + (turn % 4 * blockDim.x + threadIdx.x) * 16),
         "l"(data + (((blockIdx.x * turns + turn) * blockDim.x + threadIdx.x) & mask))
         : "memory");
   }

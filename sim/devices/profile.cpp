@@ -136,22 +136,6 @@ void check_consistency(const TableReader& reader, const Profile& device) {
                  "must not exceed l2.bytes");
 }
 
-std::string read_profile_text(const std::string& device) {
-  const auto* const found = std::ranges::find(built_in, device, &BuiltIn::name);
-  if (found != built_in.end()) return std::string(found->toml);
-
-  std::ifstream file(device, std::ios::binary);
-  std::string text(mib / 16, '\0');
-  file.read(text.data(), static_cast<std::streamsize>(text.size()));
-  if (!file.is_open() || file.bad()) {
-    throw ProfileError(fmt::format("{}: neither a readable file nor a built-in device ({})", device,
-                                   fmt::join(built_in_profiles(), ", ")));
-  }
-  if (!file.eof()) throw ProfileError(device + ": too large for a device profile (over 64 KiB)");
-  text.resize(static_cast<std::size_t>(file.gcount()));
-  return text;
-}
-
 // Whole groups go first, so that the largest clusters still fit in those that stay.
 void shrink(Profile& device, std::uint32_t sm_count) {
   if (sm_count > device.sm_count()) {
@@ -173,6 +157,22 @@ std::vector<std::string_view> built_in_profiles() {
   std::vector<std::string_view> names(built_in.size());
   std::ranges::transform(built_in, names.begin(), &BuiltIn::name);
   return names;
+}
+
+std::string read_profile_text(const std::string& device) {
+  const auto* const found = std::ranges::find(built_in, device, &BuiltIn::name);
+  if (found != built_in.end()) return std::string(found->toml);
+
+  std::ifstream file(device, std::ios::binary);
+  std::string text(mib / 16, '\0');
+  file.read(text.data(), static_cast<std::streamsize>(text.size()));
+  if (!file.is_open() || file.bad()) {
+    throw ProfileError(fmt::format("{}: neither a readable file nor a built-in device ({})", device,
+                                   fmt::join(built_in_profiles(), ", ")));
+  }
+  if (!file.eof()) throw ProfileError(device + ": too large for a device profile (over 64 KiB)");
+  text.resize(static_cast<std::size_t>(file.gcount()));
+  return text;
 }
 
 Profile parse_profile(std::string_view toml, const std::string& file) {

@@ -124,6 +124,9 @@ std::vector<std::string_view> built_in_profiles();
 // that many SMs, and leaves its caches as they are. Throws ProfileError.
 Profile load_profile(const std::string& device, std::uint32_t sm_count = 0);
 
+// Of a built-in profile, or of a file. Throws ProfileError.
+std::string read_profile_text(const std::string& device);
+
 // `file` is only for messages. Throws ProfileError.
 Profile parse_profile(std::string_view toml, const std::string& file);
 

@@ -9,12 +9,12 @@ namespace tilecheck::devices {
 // All in cycles of the SMs' clock, and a rate is for one such cycle.
 struct Timing {
   struct {
-    double cycles = 0;  // of an empty launch, as Nsight Compute measures it
+    double cycles = 0;               // of an empty launch, as Nsight Compute measures it
     double first_access_cycles = 0;  // before its first access to global memory can start
-    double fetch_cycles = 0;  // for each instruction that an SM runs for the first time
-    double dispatch_cycles = 0;  // between any two blocks
+    double fetch_cycles = 0;         // for each instruction that an SM runs for the first time
+    double dispatch_cycles = 0;      // between any two blocks
     double block_cycles = 0;  // from the end of a block to the start of the next in its place
-    double warp_cycles = 0;  // more, for each of its warps
+    double warp_cycles = 0;   // more, for each of its warps
   } launch;
 
   // Rates are in lanes for each SM, unless they say otherwise; cycles are latencies.
@@ -29,16 +29,17 @@ struct Timing {
     double tensor_rate = 0;  // multiply-adds of 16 bits, by mma
     double matrix_rate = 0;  // the same, by wgmma
     double shared_rate = 0;  // bytes
-    double overlap = 0;  // how much of the lesser of issue and shared memory hides behind the greater
+    double overlap =
+        0;  // how much of the lesser of issue and shared memory hides behind the greater
     double arithmetic_cycles = 0;
     double fp64_cycles = 0;
     double special_cycles = 0;
     double shuffle_cycles = 0;
     double shared_cycles = 0;
     double tensor_cycles = 0;
-    double matrix_cycles = 0;  // from the end of a wgmma to the end of the wait for it
-    double branch_cycles = 0;  // from a condition to the branch, or wait, that uses it
-    double jump_cycles = 0;  // more, at the end of every stretch of code
+    double matrix_cycles = 0;   // from the end of a wgmma to the end of the wait for it
+    double branch_cycles = 0;   // from a condition to the branch, or wait, that uses it
+    double jump_cycles = 0;     // more, at the end of every stretch of code
     double barrier_cycles = 0;  // from the last arrival
     double arrival_cycles = 0;  // for each warp that arrives
     double cluster_cycles = 0;  // to reach another block of the cluster
@@ -47,29 +48,29 @@ struct Timing {
   // Rates are in bytes, unless they say otherwise.
   struct {
     double l1_cycles = 0;
-    double l2_cycles = 0;  // of a hit on the near side
-    double fabric_cycles = 0;  // more, to cross to the far side and back
-    double dram_cycles = 0;  // more, for a miss
+    double l2_cycles = 0;          // of a hit on the near side
+    double fabric_cycles = 0;      // more, to cross to the far side and back
+    double dram_cycles = 0;        // more, for a miss
     double dram_queue_cycles = 0;  // more, when DRAM is fully busy
-    double bulk_cycles = 0;  // more, for a bulk copy
-    double fence_cycles = 0;  // after the writes before it are done
-    double tag_rate = 0;  // lines that an SM's L1 looks up
-    double lines_in_flight = 0;  // that an SM may have asked of L2
-    double writes_in_flight = 0;  // likewise, lines written
-    double sm_request_rate = 0;  // lines that an SM can ask of L2
+    double bulk_cycles = 0;        // more, for a bulk copy
+    double fence_cycles = 0;       // after the writes before it are done
+    double tag_rate = 0;           // lines that an SM's L1 looks up
+    double lines_in_flight = 0;    // that an SM may have asked of L2
+    double writes_in_flight = 0;   // likewise, lines written
+    double sm_request_rate = 0;    // lines that an SM can ask of L2
     double sm_read_rate = 0;
     double sm_write_rate = 0;
-    double slices = 0;  // of L2
-    double slice_rate = 0;  // for each slice of L2
-    double slice_request_rate = 0;  // lines, likewise
-    double fabric_rate = 0;  // between the partitions, both ways together
+    double slices = 0;                // of L2
+    double slice_rate = 0;            // for each slice of L2
+    double slice_request_rate = 0;    // lines, likewise
+    double fabric_rate = 0;           // between the partitions, both ways together
     double partial_write_cycles = 0;  // of a slice, for each sector that is not written whole
-    double atomic_cycles = 0;  // of a slice, for each sector
-    double same_line_cycles = 0;  // between atomics on one line
-    double dram_efficiency = 0;  // of the bus's rate, for reads
+    double atomic_cycles = 0;         // of a slice, for each sector
+    double same_line_cycles = 0;      // between atomics on one line
+    double dram_efficiency = 0;       // of the bus's rate, for reads
     double dram_write_efficiency = 0;
     double dram_turn_cycles = 0;  // of a channel, for each change between reading and writing
-    double dram_row_cycles = 0;  // of a channel, between the openings of rows
+    double dram_row_cycles = 0;   // of a channel, between the openings of rows
   } memory;
 };
 

@@ -38,7 +38,8 @@ StageCost cost_of(const events::Stage& stage, const devices::Timing& timing) {
   };
   const auto lanes_on = [&](Pipe pipe) { return count(counts, pipe) * warp_size; };
   use(Resource::issue, total(counts) * warp_size, sm.issue_rate);
-  use(Resource::fp32, lanes_on(Pipe::fp32) + lanes_on(Pipe::multiply) * sm.fp32_rate / 2 / sm.multiply_rate,
+  use(Resource::fp32,
+      lanes_on(Pipe::fp32) + lanes_on(Pipe::multiply) * sm.fp32_rate / 2 / sm.multiply_rate,
       sm.fp32_rate);
   use(Resource::multiply, lanes_on(Pipe::multiply), sm.multiply_rate);
   use(Resource::integer, lanes_on(Pipe::integer), sm.integer_rate);

@@ -43,8 +43,12 @@ class DramChannels final : public sc_core::sc_module, public Target {
     if (outcome.dram_reads != outcome.completing_reads) delay += latency_;
   }
 
-  [[nodiscard]] double bytes() const { return static_cast<double>(sectors_ * memory::sector_bytes); }
-  [[nodiscard]] Ticks backlog(Ticks now) const { return std::max<Ticks>(channels_[0].bus.free_at - now, 0); }
+  [[nodiscard]] double bytes() const {
+    return static_cast<double>(sectors_ * memory::sector_bytes);
+  }
+  [[nodiscard]] Ticks backlog(Ticks now) const {
+    return std::max<Ticks>(channels_[0].bus.free_at - now, 0);
+  }
   [[nodiscard]] double busy_ticks() const {
     Ticks sum = 0;
     for (const Channel& channel : channels_) sum += std::max(channel.bus.busy, channel.rows.busy);

@@ -57,7 +57,8 @@ class Gpu::State {
     const auto& costs = device.timing.launch;
     const std::uint32_t warps = launch_.record.warps_per_block();
     const auto blocks = static_cast<std::uint32_t>(cluster.blocks.size());
-    const Ticks vacant = cluster.end != 0 ? cluster.end + ticks_of(costs.block_cycles) : launch_.start;
+    const Ticks vacant =
+        cluster.end != 0 ? cluster.end + ticks_of(costs.block_cycles) : launch_.start;
     const Ticks start = dispatcher_.serve(vacant, blocks * ticks_of(costs.dispatch_cycles)) +
                         warps * ticks_of(costs.warp_cycles);
     cluster.unfinished = blocks * warps;

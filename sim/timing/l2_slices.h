@@ -49,7 +49,9 @@ class L2Slices final : public sc_core::sc_module, public Target, public Initiato
     }
   }
 
-  [[nodiscard]] double bytes() const { return static_cast<double>(sectors_ * memory::sector_bytes); }
+  [[nodiscard]] double bytes() const {
+    return static_cast<double>(sectors_ * memory::sector_bytes);
+  }
   [[nodiscard]] double busy_ticks() const {
     return static_cast<double>(std::ranges::max(slices_, {}, &Server::busy).busy);
   }

@@ -217,7 +217,8 @@ void Sm::begin_stage(Warp& warp, const StageCost& cost) {
     warp.time = std::max(warp.time, warp.own_loads_end);
     warp.words_in_flight = 0;
   }
-  for (std::uint32_t slots = cost.needed_slots & warp.loaded_slots; slots != 0; slots &= slots - 1) {
+  for (std::uint32_t slots = cost.needed_slots & warp.loaded_slots; slots != 0;
+       slots &= slots - 1) {
     warp.time = std::max(warp.time, warp.slot_ends[std::countr_zero(slots)]);
   }
   const Ticks length = std::max(cost.busiest * warp.turns, warp.shared_use[warp.stage]);
@@ -242,7 +243,8 @@ void Sm::run_slice(Warp& warp, const StageCost& cost) {
   }
   if (shared != 0) {
     // The four quarters share the banks, and while either waits for the other it is idle.
-    const Ticks lost = times(interference_, std::min(shared, times(turns, cost.busiest) / quarters));
+    const Ticks lost =
+        times(interference_, std::min(shared, times(turns, cost.busiest) / quarters));
     banks_.free_at += lost;
     for (Server& pipe : pipes) pipe.free_at += quarters * lost;
     end = std::max(end, banks_.serve(start, shared));

@@ -98,8 +98,8 @@ void Sm::write_flag(const Warp& warp, std::uint32_t index) {
   std::vector<Flag>& flags = launch_->flags;
   if (index >= flags.size()) flags.resize(index + 1);
   Flag& flag = flags[index];
-  const Ticks seen = std::max({warp.writes_end, warp.time + poll_latency_,
-                               flag.writes.empty() ? 0 : flag.writes.back()});
+  const Ticks seen = std::max(
+      {warp.writes_end, warp.time + poll_latency_, flag.writes.empty() ? 0 : flag.writes.back()});
   flag.writes.push_back(seen);
   std::erase_if(flag.waiters, [&](const Flag::Waiter& waiter) {
     if (waiter.writes > flag.writes.size()) return false;
