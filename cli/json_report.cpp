@@ -2,7 +2,6 @@
 
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
-#include <boost/nowide/utf/utf.hpp>
 #include <cmath>
 #include <filesystem>
 
@@ -25,20 +24,6 @@ json::array list(const Range& range, Convert convert) {
   return values;
 }
 
-// Names of files may be any bytes, and JSON must be UTF-8. Boost's own conversion also drops the
-// byte after a bad one, which may be a closing quote.
-std::string valid_utf8(std::string_view text) {
-  namespace utf = boost::nowide::utf;
-  std::string valid;
-  for (const char* at = text.begin(); at != text.end();) {
-    const char* next = at;
-    const bool decodes = utf::is_valid_codepoint(utf::utf_traits<char>::decode(next, text.end()));
-    valid += decodes ? std::string_view(at, next) : "\uFFFD";
-    at = decodes ? next : at + 1;
-  }
-  return valid;
-}
-
 json::value string_of(std::string_view text) { return json::string_view(text); }
 
 json::array dimensions(const events::Dim3& dim) { return {dim.x, dim.y, dim.z}; }
@@ -47,6 +32,21 @@ json::object location(const events::SourceLine& place) {
   return {{"file", std::filesystem::path(place.file).lexically_normal().string()},
           {"line", place.line},
           {"column", place.column}};
+}
+
+json::object metrics_object(const std::map<std::string, double>& metrics) {
+  json::object object;
+  for (const auto& [name, value] : metrics) {
+    object[name] = name.ends_with(".sum") ? json::value(std::llround(value)) : json::value(value);
+  }
+  return object;
+}
+
+json::object share_object(const check::Report::Share& share) {
+  json::object object{{"name", share.name}};
+  if (!share.lines.empty()) object["locations"] = list(share.lines, location);
+  object["metrics"] = metrics_object(share.metrics);
+  return object;
 }
 
 void add_kernel(json::object& object, const std::string& symbol) {
@@ -88,7 +88,7 @@ json::object obstacle_object(const check::Obstacle& obstacle) {
   return object;
 }
 
-json::object launch_object(const check::Launch& launch) {
+json::object launch_object(const check::Report::ProcessLaunch& launch) {
   json::object object;
   add_kernel(object, launch.kernel);
   object["grid"] = dimensions(launch.shape.grid);
@@ -99,10 +99,9 @@ json::object launch_object(const check::Launch& launch) {
   object["outputs_computed"] = !launch.skipped_products;
   object["inexact_instructions"] = list(launch.inexact_instructions, string_of);
   if (launch.metrics.empty()) return object;
-  json::object& metrics = object["metrics"].emplace_object();
-  for (const auto& [name, value] : launch.metrics) {
-    metrics[name] = name.ends_with(".sum") ? json::value(std::llround(value)) : json::value(value);
-  }
+  object["metrics"] = metrics_object(launch.metrics);
+  object["tensors"] = list(launch.tensors, share_object);
+  object["lines"] = list(launch.lines, share_object);
   return object;
 }
 

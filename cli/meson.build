@@ -73,6 +73,7 @@ cli_library = static_library(
   'probe_runner.cpp',
   'process.cpp',
   'profile_command.cpp',
+  'profile_output.cpp',
   'progress.cpp',
   'run_command.cpp',
   'simulation.cpp',

@@ -23,9 +23,15 @@ struct Scale {
   double divisor = 1;
 };
 
-double value_of(const Launch& launch, const memory::Metric& metric) {
-  return launch.metrics.at(std::string(metric.name));
-}
+// A launch, or a share of one.
+struct Entry {
+  Row description;
+  std::map<std::string, double> metrics;
+
+  [[nodiscard]] double value_of(const memory::Metric& metric) const {
+    return metrics.at(std::string(metric.name));
+  }
+};
 
 Scale scale_for(const memory::Metric& metric, double largest, bool base_units) {
   Scale scale{.unit = std::string(metric.unit)};
@@ -77,22 +83,44 @@ Row describe(const MetricsTable& table, std::size_t id) {
           fmt::format("{}.{}", table.device.compute_major, table.device.compute_minor)};
 }
 
-std::string raw_csv(const MetricsTable& table) {
+Row headings_of(const MetricsTable& table) {
   Row names = launch_columns;
+  if (table.split != Split::none) {
+    names.emplace_back(table.split == Split::tensor ? "Tensor" : "Source Line");
+  }
+  return names;
+}
+
+void add_entries(const MetricsTable& table, std::size_t id, std::vector<Entry>& entries) {
+  const Launch& launch = *table.launches[id];
+  const Row description = describe(table, id);
+  if (table.split == Split::none) return entries.push_back({description, launch.metrics});
+  for (const memory::Share& share : table.split == Split::tensor ? launch.tensors : launch.lines) {
+    entries.push_back({description, launch.metrics_of(share)});
+    entries.back().description.push_back(share.name);
+  }
+}
+
+// Adds a column to the rows, one for each entry, and returns its unit.
+std::string add_column(const std::vector<Entry>& entries, const memory::Metric& metric,
+                       bool base_units, std::vector<Row>& rows) {
+  double largest = 0;
+  for (const Entry& entry : entries) largest = std::max(largest, entry.value_of(metric));
+  const Scale scale = scale_for(metric, largest, base_units);
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    rows[i].push_back(number(entries[i].value_of(metric), scale));
+  }
+  return scale.unit;
+}
+
+std::string raw_csv(const MetricsTable& table, const std::vector<Entry>& entries) {
+  Row names = headings_of(table);
   Row units(names.size());
-  std::vector<Row> rows(table.launches.size());
-  for (std::size_t id = 0; id < rows.size(); ++id) rows[id] = describe(table, id);
+  std::vector<Row> rows(entries.size());
+  std::ranges::transform(entries, rows.begin(), &Entry::description);
   for (const memory::Metric& metric : table.metrics) {
-    double largest = 0;
-    for (const Launch* launch : table.launches) {
-      largest = std::max(largest, value_of(*launch, metric));
-    }
-    const Scale scale = scale_for(metric, largest, table.base_units);
     names.emplace_back(metric.name);
-    units.push_back(scale.unit);
-    for (std::size_t id = 0; id < rows.size(); ++id) {
-      rows[id].push_back(number(value_of(*table.launches[id], metric), scale));
-    }
+    units.push_back(add_column(entries, metric, table.base_units, rows));
   }
   std::string csv = csv_line(names) + csv_line(units);
   for (const Row& row : rows) csv += csv_line(row);
@@ -100,26 +128,45 @@ std::string raw_csv(const MetricsTable& table) {
 }
 
 // Its name, unit and value.
-std::array<std::string, 3> detail(const Launch& launch, const memory::Metric& metric,
-                                  bool base_units) {
-  const double value = value_of(launch, metric);
+std::array<std::string, 3> detail(double value, const memory::Metric& metric, bool base_units) {
   const Scale scale = scale_for(metric, value, base_units);
   return {std::string(metric.name), scale.unit, number(value, scale)};
 }
 
-std::string details_csv(const MetricsTable& table) {
-  Row names = launch_columns;
+std::string details_csv(const MetricsTable& table, const std::vector<Entry>& entries) {
+  Row names = headings_of(table);
   names.insert(names.end(), {"Section Name", "Metric Name", "Metric Unit", "Metric Value"});
   std::string csv = csv_line(names);
-  for (std::size_t id = 0; id < table.launches.size(); ++id) {
+  for (const Entry& entry : entries) {
     for (const memory::Metric& metric : table.metrics) {
-      const auto [name, unit, value] = detail(*table.launches[id], metric, table.base_units);
-      Row row = describe(table, id);
+      const auto [name, unit, value] = detail(entry.value_of(metric), metric, table.base_units);
+      Row row = entry.description;
       row.insert(row.end(), {"Command line profiler metrics", name, unit, value});
       csv += csv_line(row);
     }
   }
   return csv;
+}
+
+// The names come last, since they may be long.
+std::string split_text(const MetricsTable& table, std::size_t id) {
+  std::vector<Entry> entries;
+  add_entries(table, id, entries);
+  Row names;
+  Row units;
+  std::vector<Row> rows(entries.size());
+  for (const memory::Metric& metric : table.metrics) {
+    names.emplace_back(metric.heading);
+    units.push_back(add_column(entries, metric, table.base_units, rows));
+  }
+  const std::size_t width = table.base_units ? 14 : 11;
+  std::string text = fmt::format("\n {:>{}}  {}\n {:>{}}\n", fmt::join(names, " "), width,
+                                 headings_of(table).back(), fmt::join(units, " "), width);
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    text +=
+        fmt::format(" {:>{}}  {}\n", fmt::join(rows[i], " "), width, entries[i].description.back());
+  }
+  return text;
 }
 
 }  // namespace
@@ -128,21 +175,26 @@ std::string MetricsTable::text() const {
   std::size_t width = 0;
   for (const memory::Metric& metric : metrics) width = std::max(width, metric.name.size());
   std::string text;
-  for (const Launch* launch : launches) {
+  for (std::size_t id = 0; id < launches.size(); ++id) {
+    const Launch* const launch = launches[id];
     text += fmt::format("{}{} {}x{}\n", text.empty() ? "" : "\n",
                         kernel_title(launch->record.kernel->name),
                         triple(launch->record.shape.grid), triple(launch->record.shape.block));
     for (const memory::Metric& metric : metrics) {
-      const auto [name, unit, value] = detail(*launch, metric, base_units);
+      const auto [name, unit, value] =
+          detail(launch->metrics.at(std::string(metric.name)), metric, base_units);
       text += fmt::format("  {:<{}}  {:>6}  {:>15}\n", name, width, unit, value);
     }
     if (launch->time) text += fmt::format("  {}\n", launch->time->explanation());
+    if (split != Split::none) text += split_text(*this, id);
   }
   return printable(std::move(text));
 }
 
 std::string MetricsTable::csv(Page page) const {
-  return page == Page::raw ? raw_csv(*this) : details_csv(*this);
+  std::vector<Entry> entries;
+  for (std::size_t id = 0; id < launches.size(); ++id) add_entries(*this, id, entries);
+  return page == Page::raw ? raw_csv(*this, entries) : details_csv(*this, entries);
 }
 
 }  // namespace tilecheck::cli

@@ -9,11 +9,10 @@
 #include "cli/files.h"
 
 namespace tilecheck::cli {
-namespace {
 
 namespace fs = std::filesystem;
 
-std::string excerpt(const events::SourceLine& place) {
+std::string source_text(const events::SourceLine& place) {
   constexpr std::size_t longest = 200;
   std::istringstream source(read_text(place.file));
   std::string line;
@@ -23,10 +22,8 @@ std::string excerpt(const events::SourceLine& place) {
   const std::size_t first = line.find_first_not_of(" \t\r");
   if (first == std::string::npos) return {};
   const std::size_t length = line.find_last_not_of(" \t\r") + 1 - first;
-  return fmt::format("  {:>6} | {}\n", place.line, line.substr(first, std::min(length, longest)));
+  return line.substr(first, std::min(length, longest));
 }
-
-}  // namespace
 
 std::string short_path(const std::string& file) {
   std::error_code ignored;
@@ -38,8 +35,11 @@ std::string short_path(const std::string& file) {
 std::string describe_site(const events::Site& site) {
   std::string text;
   for (const events::SourceLine& place : site.lines) {
-    text += fmt::format("  {} {}:{}\n{}", text.empty() ? "at" : "inlined at",
-                        short_path(place.file), place.line, excerpt(place));
+    text += fmt::format("  {} {}:{}\n", text.empty() ? "at" : "inlined at", short_path(place.file),
+                        place.line);
+    if (const std::string source = source_text(place); !source.empty()) {
+      text += fmt::format("  {:>6} | {}\n", place.line, source);
+    }
   }
   if (!site.instruction.empty()) {
     text +=

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <boost/core/demangle.hpp>
+#include <boost/nowide/utf/utf.hpp>
 #include <cctype>
 #include <vector>
 
@@ -64,6 +65,19 @@ std::string printable(std::string text) {
   std::ranges::replace_if(
       text, [](unsigned char c) { return std::iscntrl(c) != 0 && c != '\n' && c != '\t'; }, '?');
   return text;
+}
+
+// Boost's own conversion also drops the byte after a bad one, which may be a closing quote.
+std::string valid_utf8(std::string_view text) {
+  namespace utf = boost::nowide::utf;
+  std::string valid;
+  for (const char* at = text.begin(); at != text.end();) {
+    const char* next = at;
+    const bool decodes = utf::is_valid_codepoint(utf::utf_traits<char>::decode(next, text.end()));
+    valid += decodes ? std::string_view(at, next) : "\uFFFD";
+    at = decodes ? next : at + 1;
+  }
+  return valid;
 }
 
 std::string demangled(const std::string& symbol) {

@@ -25,6 +25,9 @@ std::string shell_line(const Arguments& words);
 // With control characters, other than tabs and newlines, made harmless to a terminal.
 std::string printable(std::string text);
 
+// With what is not UTF-8 replaced. Names of files and tensors may be any bytes.
+std::string valid_utf8(std::string_view text);
+
 // "void copy<4>(float const*, float*)" for a mangled name; any other name is returned as it is.
 std::string demangled(const std::string& symbol);
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "traces/residency/study.h"
+
 namespace tilecheck::traces {
 namespace {
 
@@ -21,6 +23,12 @@ const std::vector<memory::Metric>& all_metrics() {
   return all;
 }
 
+std::map<std::string, double> PredictedLaunch::metrics_of(const memory::Share& share) const {
+  std::map<std::string, double> values = memory::metrics_of(share.counters);
+  if (time) values.emplace(time_metric.name, share.time * time->seconds * 1e9);
+  return values;
+}
+
 struct Prediction::Models {
   Models(stream::Process owner, const devices::Profile& device, memory::CacheControl control)
       : process(std::move(owner)), counters(device, control) {}
@@ -28,6 +36,7 @@ struct Prediction::Models {
   stream::Process process;
   memory::Profiler counters;
   std::optional<memory::Hierarchy> timed_caches;
+  std::optional<ResidencyStudy> study;
 };
 
 Prediction::Prediction(devices::Profile device, Options options)
@@ -42,12 +51,18 @@ void Prediction::on_process(const stream::Process& process) {
   if (known != processes_.end()) return processes_.splice(processes_.begin(), processes_, known);
   if (processes_.size() == remembered_processes) processes_.pop_back();
   processes_.emplace_front(process, device_, options_.cache_control);
-  if (gpu_) processes_.front().timed_caches.emplace(device_, options_.cache_control);
+  Models& models = processes_.front();
+  if (gpu_) models.timed_caches.emplace(device_, options_.cache_control);
+  if (!options_.studies_residency) return;
+  Residency& residency = residency_.emplace_back();
+  residency.program = process.program;
+  models.study.emplace(device_, options_.cache_control, models.counters, residency);
 }
 
 void Prediction::on_host_event(const stream::HostEvent& event) {
   processes_.front().counters.on_host_event(event);
   if (auto& caches = processes_.front().timed_caches) caches->on_host_event(event);
+  if (auto& study = processes_.front().study) study->on_host_event(event);
 }
 
 void Prediction::begin_launch(const stream::LaunchRecord& launch) {
@@ -63,6 +78,7 @@ void Prediction::begin_launch(const stream::LaunchRecord& launch) {
   is_replayed_ = is_wanted_ || options_.cache_control == memory::CacheControl::none;
   if (!is_replayed_) return;
   models.counters.begin_launch(launch);
+  if (models.study) models.study->begin_launch(launch, is_wanted_);
   if (gpu_ && models.timed_caches) gpu_->begin_launch(launch, *models.timed_caches);
 }
 
@@ -77,10 +93,15 @@ void Prediction::end_launch(stream::LaunchEnd end) {
   if (!is_replayed_) return;
   models.counters.end_launch(end);
   const auto time = gpu_ ? std::optional(gpu_->end_launch()) : std::nullopt;
+  if (models.study) {
+    models.study->end_launch(end, time ? std::optional(time->seconds * 1e9) : std::nullopt);
+  }
   if (!is_wanted_ || end != stream::LaunchEnd::complete) return;
   PredictedLaunch& launch = launches_.back();
   launch.metrics = models.counters.metrics();
   launch.time = time;
+  launch.tensors = models.counters.by_tensor();
+  launch.lines = models.counters.by_line();
   if (time) launch.metrics.emplace(time_metric.name, time->seconds * 1e9);
 }
 

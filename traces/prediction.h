@@ -15,12 +15,13 @@
 #include "sim/memory/profiler.h"
 #include "sim/stream/trace.h"
 #include "sim/timing/gpu.h"
+#include "traces/residency/residency.h"
 
 namespace tilecheck::traces {
 
 // It comes from the timed replay, so it has no function of the counters.
 inline constexpr memory::Metric time_metric{"gpu__time_duration.sum", "ns",
-                                            "The time that the launch takes", nullptr};
+                                            "The time that the launch takes", nullptr, "Time"};
 
 // The memory model's and time, sorted by name.
 const std::vector<memory::Metric>& all_metrics();
@@ -30,6 +31,11 @@ struct PredictedLaunch {
   stream::LaunchRecord record;
   std::map<std::string, double> metrics{};  // by Nsight Compute's names
   std::optional<timing::Result> time{};
+  std::vector<memory::Share> tensors{};
+  std::vector<memory::Share> lines{};
+
+  // Of one of those two.
+  [[nodiscard]] std::map<std::string, double> metrics_of(const memory::Share& share) const;
 };
 
 class Prediction final : public stream::TraceSink {
@@ -38,6 +44,7 @@ class Prediction final : public stream::TraceSink {
     memory::CacheControl cache_control = memory::CacheControl::all;
     // Also replays with a clock, on caches of its own, so that no counter depends on this.
     bool is_timed = false;
+    bool studies_residency = false;
     // Asked once about each launch, in order. The others only leave their data in the caches.
     std::function<bool(const stream::LaunchRecord&)> is_wanted{};
   };
@@ -53,12 +60,15 @@ class Prediction final : public stream::TraceSink {
 
   // Those that were wanted. One that stopped early has no metrics.
   [[nodiscard]] const std::vector<PredictedLaunch>& launches() const { return launches_; }
+  // Of those launches, process by process, if it was asked for.
+  [[nodiscard]] const std::list<Residency>& residency() const { return residency_; }
 
  private:
   struct Models;
 
   devices::Profile device_;
   Options options_;
+  std::list<Residency> residency_;
   std::list<Models> processes_;  // the current one first
   std::vector<PredictedLaunch> launches_;
   std::optional<timing::Gpu> gpu_;

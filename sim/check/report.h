@@ -18,8 +18,16 @@ struct Report {
     std::string program;
     std::string unfinished_kernel;  // the process ended in it
   };
+  // The part of a launch's metrics that one tensor or source line accounts for.
+  struct Share {
+    std::string name;
+    std::vector<events::SourceLine> lines;
+    std::map<std::string, double> metrics;
+  };
   struct ProcessLaunch : Launch {
     std::size_t process = 0;  // an index into `processes`
+    std::vector<Share> tensors{};
+    std::vector<Share> lines{};
   };
 
   std::vector<Process> processes;       // those that used the simulator

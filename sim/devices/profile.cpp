@@ -82,6 +82,7 @@ void read_memory(TableReader& reader, Profile& device) {
   reader.read("l2.dirty_ways", device.l2.dirty_ways, 0, 16);
   reader.read("l2.partial_ways", device.l2.partial_ways, 0, 16);
   reader.read("l2.written_copy_rank", device.l2.written_copy_rank, 0, 15);
+  reader.read("l2.persisting_bytes", device.l2.persisting_bytes, 0);
   reader.read("l2.max_persisting_bytes", device.l2.max_persisting_bytes, 0);
   reader.read("l2.max_policy_window_bytes", device.l2.max_policy_window_bytes, 0);
   reader.read("dram.bytes", device.dram.bytes, mib, 512 * gib);
@@ -153,6 +154,8 @@ void shrink(Profile& device, std::uint32_t sm_count) {
 
 std::uint32_t Profile::sm_count() const { return std::reduce(gpc_sms.begin(), gpc_sms.end()); }
 
+std::uint32_t Profile::gpc_count() const { return std::min<std::size_t>(gpcs, gpc_sms.size()); }
+
 std::vector<std::string_view> built_in_profiles() {
   std::vector<std::string_view> names(built_in.size());
   std::ranges::transform(built_in, names.begin(), &BuiltIn::name);
@@ -185,6 +188,7 @@ Profile parse_profile(std::string_view toml, const std::string& file) {
   reader.read("clock_khz", device.clock_khz);
   reader.read("copy_engines", device.copy_engines, 0, 64);
   device.gpc_sms = reader.numbers("gpc_sms", 1, max_sms);
+  reader.read("gpcs", device.gpcs, 1, 64);
   const Dimensions dimensions = read_limits(reader, device.limits);
   read_sm(reader, device);
   read_memory(reader, device);

@@ -56,6 +56,7 @@ struct L2Cache {
   std::uint32_t dirty_ways = 0;         // with more dirty lines, the oldest is written back
   std::uint32_t partial_ways = 0;       // likewise, for lines with a partly written sector
   std::uint32_t written_copy_rank = 0;  // how old the copy that a far write leaves starts out
+  std::uint64_t persisting_bytes = 0;   // until the program sets cudaLimitPersistingL2CacheSize
   std::uint64_t max_persisting_bytes = 0;
   std::uint64_t max_policy_window_bytes = 0;
 };
@@ -99,6 +100,7 @@ struct Profile {
   std::uint32_t clock_khz = 0;
   std::uint32_t copy_engines = 0;
   std::vector<std::uint32_t> gpc_sms;  // the SMs in each group; a cluster lies within one group
+  std::uint32_t gpcs = 1;              // any further groups are pieces of the last GPC
   Limits limits;
   Registers registers;
   SharedMemory shared;
@@ -110,6 +112,7 @@ struct Profile {
   Timing timing;
 
   [[nodiscard]] std::uint32_t sm_count() const;
+  [[nodiscard]] std::uint32_t gpc_count() const;
 };
 
 // Its message names the file, the line and the key.

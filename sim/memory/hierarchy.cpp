@@ -24,13 +24,11 @@ bool uses_l1(const AccessMode& mode) {
 }  // namespace
 
 Hierarchy::Hierarchy(const devices::Profile& device, CacheControl cache_control)
-    : device_(device),
-      cache_control_(cache_control),
-      mergers_(device.gpc_sms.size()),
-      l2_(device.l2) {
-  for (std::uint32_t gpc = 0; gpc < device.gpc_sms.size(); ++gpc) {
+    : device_(device), cache_control_(cache_control), mergers_(device.gpc_count()), l2_(device.l2) {
+  for (std::uint32_t group = 0; group < device.gpc_sms.size(); ++group) {
+    const std::uint32_t gpc = std::min(group, device.gpc_count() - 1);
     const auto side = static_cast<std::uint8_t>(gpc % device.l2.partitions);
-    sms_.insert(sms_.end(), device.gpc_sms[gpc], {.l1 = {}, .gpc = gpc, .side = side});
+    sms_.insert(sms_.end(), device.gpc_sms[group], {.l1 = {}, .gpc = gpc, .side = side});
   }
 }
 
@@ -144,6 +142,7 @@ Outcome Hierarchy::access_around_l1(std::uint32_t sm, const AccessMode& mode,
 inline Eviction Hierarchy::eviction_of(const AccessMode& mode, std::uint64_t address) const {
   if (mode.l2_eviction != Eviction::normal) return mode.l2_eviction;
   if (mode.cache == CacheOperator::cs || mode.cache == CacheOperator::lu) return Eviction::first;
+  if (mode.l1_eviction == Eviction::no_allocate) return Eviction::first;
   if (address - window_.base >= window_.bytes) return Eviction::normal;
   const auto hash = static_cast<std::uint32_t>(address / line_bytes * 0x9E3779B97F4A7C15 >> 40);
   return static_cast<float>(hash) < window_.hit_ratio * 0x1p24F ? window_.hit : window_.miss;

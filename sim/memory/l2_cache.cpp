@@ -34,6 +34,7 @@ L2Cache::L2Cache(const devices::L2Cache& config)
       if ((missing & group) != 0) fetched_with_[missing] |= group;
     }
   }
+  set_persisting_bytes(config.persisting_bytes);
 }
 
 void L2Cache::read(Request request, SectorMask sectors, Outcome& outcome) {

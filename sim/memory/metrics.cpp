@@ -19,20 +19,21 @@ double hit_rate(const Counters& counters) {
 
 constexpr std::array<Metric, 8> metrics{{
     {"dram__bytes_read.sum", "byte", "Bytes read from DRAM",
-     value_of<&Counters::dram_reads, sector_bytes>},
+     value_of<&Counters::dram_reads, sector_bytes>, "DRAM read"},
     {"dram__bytes_write.sum", "byte", "Bytes written to DRAM",
-     value_of<&Counters::dram_writes, sector_bytes>},
+     value_of<&Counters::dram_writes, sector_bytes>, "DRAM write"},
     {"l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_ld.sum", "",
-     "Bank conflicts of shared loads", value_of<&Counters::shared_load_conflicts>},
+     "Bank conflicts of shared loads", value_of<&Counters::shared_load_conflicts>, "Conflicts"},
     {"l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum", "sector",
-     "Sectors that global loads ask of L1", value_of<&Counters::global_loads>},
-    {"lts__t_sector_hit_rate.pct", "%", "L2 hit rate, over both partitions' lookups", hit_rate},
+     "Sectors that global loads ask of L1", value_of<&Counters::global_loads>, "L1 loads"},
+    {"lts__t_sector_hit_rate.pct", "%", "L2 hit rate, over both partitions' lookups", hit_rate,
+     "L2 hits"},
     {"lts__t_sectors_srcunit_ltcfabric.sum", "sector", "Sectors between L2's partitions",
-     value_of<&Counters::fabric>},
+     value_of<&Counters::fabric>, "Fabric"},
     {"lts__t_sectors_srcunit_tex_op_read.sum", "sector", "L2 sectors read by the SMs",
-     value_of<&Counters::l2_reads>},
+     value_of<&Counters::l2_reads>, "L2 read"},
     {"lts__t_sectors_srcunit_tex_op_write.sum", "sector", "L2 sectors written by the SMs",
-     value_of<&Counters::l2_writes>},
+     value_of<&Counters::l2_writes>, "L2 write"},
 }};
 
 }  // namespace

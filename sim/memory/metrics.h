@@ -15,6 +15,7 @@ struct Metric {
   std::string_view unit;  // as with --print-units base
   std::string_view meaning;
   double (*value)(const Counters&);
+  std::string_view heading;  // of a narrow column
 };
 
 // Sorted by name.

@@ -1,59 +1,70 @@
 #include "sim/memory/placement.h"
 
 #include <algorithm>
-#include <functional>
-#include <tuple>
+#include <numeric>
+#include <span>
 
 namespace tilecheck::memory {
-namespace {
-
-// How many consecutive blocks go to one GPC: on an empty device, and as places come free.
-constexpr std::uint32_t first_run = 8;
-constexpr std::uint32_t later_run = 3;
-
-}  // namespace
 
 Placement::Placement(const devices::Profile& device, std::uint32_t blocks_per_sm,
-                     std::uint32_t cluster_blocks)
+                     std::uint32_t cluster_blocks, std::uint64_t grid_blocks)
     : cluster_blocks_(cluster_blocks) {
-  // Every SM gets its first block before any gets a second, and the GPCs take turns.
-  using Turn = std::tuple<std::uint32_t, std::uint32_t, Place>;
-  std::vector<Turn> turns;
-  std::uint32_t first_sm = 0;
-  for (const std::uint32_t sms : device.gpc_sms) {
-    const std::uint32_t room = sms >= cluster_blocks ? sms * blocks_per_sm : 0;
-    for (std::uint32_t block = 0; block + cluster_blocks <= room; block += cluster_blocks) {
-      turns.emplace_back((block + cluster_blocks - 1) / sms, block % sms / first_run, places());
-      for (std::uint32_t rank = 0; rank < cluster_blocks; ++rank) {
-        sms_.push_back(first_sm + (block + rank) % sms);
-      }
+  if (cluster_blocks == 1) {
+    place_blocks(device, blocks_per_sm, grid_blocks);
+  } else {
+    place_clusters(device, blocks_per_sm);
+  }
+  for (Place place = 0; place < places(); ++place) free_.push_back(place);
+}
+
+// Every SM gets a block before any gets another, and consecutive blocks fill one GPC after another.
+// If there are too few for that, each GPC gets its share of them.
+void Placement::place_blocks(const devices::Profile& device, std::uint32_t blocks_per_sm,
+                             std::uint64_t grid_blocks) {
+  const std::uint64_t sms = device.sm_count();
+  std::vector<std::uint32_t> passed_over;
+  // The SMs that cannot join large clusters come first.
+  const auto whole_gpcs = std::span(device.gpc_sms).first(device.gpc_count());
+  const std::uint64_t first_sm = std::reduce(whole_gpcs.begin(), whole_gpcs.end());
+  for (std::uint32_t layer = 0; layer < blocks_per_sm; ++layer) {
+    const std::uint64_t blocks = std::min(grid_blocks - sms_.size(), sms);
+    for (std::uint64_t i = 0; i < sms; ++i) {
+      const bool is_chosen = (i + 1) * blocks / sms != i * blocks / sms;
+      (is_chosen ? sms_ : passed_over).push_back((first_sm + i) % sms);
     }
-    first_sm += sms;
   }
-  if (turns.empty()) {  // a shrunken device still runs clusters, one at a time
-    turns.emplace_back(0, 0, 0);
-    for (std::uint32_t rank = 0; rank < cluster_blocks; ++rank) sms_.push_back(rank % first_sm);
+  sms_.insert(sms_.end(), passed_over.begin(), passed_over.end());
+}
+
+// The groups of SMs take turns.
+void Placement::place_clusters(const devices::Profile& device, std::uint32_t blocks_per_sm) {
+  const std::uint32_t most = std::ranges::max(device.gpc_sms) * blocks_per_sm;
+  for (std::uint32_t block = 0; block < most; block += cluster_blocks_) {
+    std::uint32_t first_sm = 0;
+    for (const std::uint32_t sms : device.gpc_sms) {
+      if (sms >= cluster_blocks_ && block + cluster_blocks_ <= sms * blocks_per_sm) {
+        for (std::uint32_t rank = 0; rank < cluster_blocks_; ++rank) {
+          sms_.push_back(first_sm + (block + rank) % sms);
+        }
+      }
+      first_sm += sms;
+    }
   }
-  std::ranges::sort(turns, std::greater{});
-  for (const Turn& turn : turns) free_.push_back(std::get<2>(turn));
+  if (!sms_.empty()) return;
+  // A shrunken device still runs clusters, one at a time.
+  for (std::uint32_t rank = 0; rank < cluster_blocks_; ++rank) {
+    sms_.push_back(rank % device.sm_count());
+  }
 }
 
 Placement::Place Placement::take() {
-  const Place place = free_.back();
-  free_.pop_back();
+  const Place place = free_.front();
+  free_.pop_front();
   return place;
 }
 
-// On a GPU, timing decides which come free first, but neighbours tend to go together.
-void Placement::release(std::vector<Place> places) {
-  std::ranges::sort(places);
-  const std::uint32_t run = std::max(1U, later_run / cluster_blocks_);
-  for (auto runs = static_cast<std::uint32_t>(places.size() / run); runs > 1; --runs) {
-    const auto last = places.begin() + (runs - 1) * run;
-    const auto other = places.begin() + random_.below(runs) * run;
-    if (other != last) std::swap_ranges(last, last + run, other);
-  }
-  free_.insert(free_.end(), places.rbegin(), places.rend());
+void Placement::release(const std::vector<Place>& places) {
+  free_.insert(free_.end(), places.begin(), places.end());
 }
 
 }  // namespace tilecheck::memory

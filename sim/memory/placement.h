@@ -2,10 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <vector>
 
 #include "sim/devices/profile.h"
-#include "sim/memory/pseudo_random.h"
 
 namespace tilecheck::memory {
 
@@ -15,7 +15,7 @@ class Placement {
   using Place = std::uint32_t;
 
   Placement(const devices::Profile& device, std::uint32_t blocks_per_sm,
-            std::uint32_t cluster_blocks);
+            std::uint32_t cluster_blocks, std::uint64_t grid_blocks = ~std::uint64_t{0});
 
   [[nodiscard]] std::uint32_t places() const { return sms_.size() / cluster_blocks_; }
   [[nodiscard]] std::uint32_t sm_of(Place place, std::uint32_t rank) const {
@@ -24,14 +24,18 @@ class Placement {
 
   [[nodiscard]] bool is_full() const { return free_.empty(); }
   Place take();
-  // Frees the places that were left in one round.
-  void release(std::vector<Place> places);
+  // They are taken again in the order in which they came free.
+  void release(const std::vector<Place>& places);
 
  private:
+  void place_blocks(const devices::Profile& device, std::uint32_t blocks_per_sm,
+                    std::uint64_t grid_blocks);
+  void place_clusters(const devices::Profile& device, std::uint32_t blocks_per_sm);
+
   std::uint32_t cluster_blocks_;
-  std::vector<std::uint32_t> sms_;  // by place and rank; places are numbered GPC by GPC
-  std::vector<Place> free_;         // the last is next
-  PseudoRandom random_;
+  std::vector<std::uint32_t>
+      sms_;  // by place and rank; places are numbered as they are first taken
+  std::deque<Place> free_;
 };
 
 }  // namespace tilecheck::memory

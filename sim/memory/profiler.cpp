@@ -1,27 +1,56 @@
 #include "sim/memory/profiler.h"
 
 #include <algorithm>
+#include <array>
 #include <functional>
 
 #include "sim/memory/metrics.h"
 #include "sim/memory/replay.h"
 
 namespace tilecheck::memory {
+namespace {
+
+// By the path alone, since a trace may come from another machine.
+bool is_toolkits(const events::SourceLine& place) {
+  constexpr std::array folders{"-linux/include/", "/cuda/include/", "/nvidia/cu", "/usr/include/"};
+  return std::ranges::any_of(
+      folders, [&](const char* folder) { return place.file.find(folder) != std::string::npos; });
+}
+
+// "tiles.cuh:27 from gemm.cu:31": the innermost of the user's lines, and the kernel's own.
+Share share_at(const events::Site& site) {
+  if (site.lines.empty()) return {"PTX line " + std::to_string(site.ptx_line)};
+  const auto inner = std::find_if_not(site.lines.begin(), site.lines.end() - 1, is_toolkits);
+  Share share{.name = {}, .lines = {*inner}};
+  const events::SourceLine& outer = site.lines.back();
+  if (outer.line != inner->line || outer.file != inner->file) share.lines.push_back(outer);
+  for (const events::SourceLine& place : share.lines) {
+    share.name += (share.name.empty() ? "" : " from ") +
+                  place.file.substr(place.file.rfind('/') + 1) + ':' + std::to_string(place.line);
+  }
+  return share;
+}
+
+}  // namespace
 
 struct Profiler::State {
   State(devices::Profile profile, CacheControl cache_control)
       : device(std::move(profile)), hierarchy(device, cache_control) {}
 
   // Accounts with one name become one share. Time is divided by what each asks of the busiest unit.
-  template <typename Name>
+  template <typename Describe>
   [[nodiscard]] std::vector<Share> shares_of(const std::map<std::uint32_t, Counters>& split,
-                                             Name name_of) const {
-    std::map<std::string, Counters> named;
-    for (const auto& [id, counters] : split) named[name_of(id)] += counters;
+                                             Describe describe) const {
+    std::map<std::string, Share> named;
+    for (const auto& [id, counters] : split) {
+      const Share share = describe(id);
+      named.try_emplace(share.name, share).first->second.counters += counters;
+    }
     std::vector<Share> shares;
     double demand = 0;
-    for (const auto& [name, counters] : named) {
-      demand += shares.emplace_back(Share{name, counters, port.demand_of(counters)}).time;
+    for (auto& [name, share] : named) {
+      demand += share.time = port.demand_of(share.counters);
+      shares.push_back(std::move(share));
     }
     for (Share& share : shares) share.time = demand > 0 ? share.time / demand : 0;
     std::ranges::stable_sort(shares, std::greater{}, &Share::time);
@@ -73,19 +102,19 @@ std::map<std::string, double> Profiler::metrics() const {
 }
 
 std::vector<Share> Profiler::by_tensor() const {
-  return state_->shares_of(state_->accounts.tensors, [&](TensorId id) -> std::string {
-    if (id == Accounts::arithmetic) return "(arithmetic)";
-    if (id == Accounts::shared_memory) return "(shared memory)";
-    return tensors().tensors()[id].name;
+  return state_->shares_of(state_->accounts.tensors, [&](TensorId id) -> Share {
+    if (id == Accounts::arithmetic) return {"(arithmetic)"};
+    if (id == Accounts::shared_memory) return {"(shared memory)"};
+    return {tensors().tensors()[id].name};
   });
 }
 
 std::vector<Share> Profiler::by_line() const {
-  return state_->shares_of(state_->accounts.sites, [&](events::SiteId id) -> std::string {
-    if (id == Accounts::arithmetic) return "(arithmetic)";
-    if (id == Accounts::earlier_work) return "(earlier launches and copies)";
-    if (id == Accounts::profiler) return tensors().tensors()[TensorMap::profiler].name;
-    return line_of(state_->kernel->sites[id]);
+  return state_->shares_of(state_->accounts.sites, [&](events::SiteId id) -> Share {
+    if (id == Accounts::arithmetic) return {"(arithmetic)"};
+    if (id == Accounts::earlier_work) return {"(earlier launches and copies)"};
+    if (id == Accounts::profiler) return {tensors().tensors()[TensorMap::profiler].name};
+    return share_at(state_->kernel->sites[id]);
   });
 }
 
@@ -97,9 +126,6 @@ const TensorMap& Profiler::tensors() const { return state_->tensors; }
 
 Cycles Profiler::now() const { return state_->replay.now(); }
 
-std::string line_of(const events::Site& site) {
-  if (site.lines.empty()) return "PTX line " + std::to_string(site.ptx_line);
-  return site.lines.back().file + ':' + std::to_string(site.lines.back().line);
-}
+const Accounts& Profiler::accounts() const { return state_->accounts; }
 
 }  // namespace tilecheck::memory

@@ -9,6 +9,7 @@
 #include "sim/devices/profile.h"
 #include "sim/memory/counters.h"
 #include "sim/memory/hierarchy.h"
+#include "sim/memory/ledger.h"
 #include "sim/memory/watcher.h"
 #include "sim/stream/trace.h"
 
@@ -17,7 +18,8 @@ namespace tilecheck::memory {
 // The part of a launch that one tensor, or one source line, accounts for.
 struct Share {
   std::string name;
-  Counters counters;
+  std::vector<events::SourceLine> lines{};  // the one that it names; then its caller in the kernel
+  Counters counters{};
   double time = 0;  // as a fraction of the launch's
 };
 
@@ -42,14 +44,12 @@ class Profiler final : public stream::TraceSink {
   void set_watcher(Watcher* watcher);
   [[nodiscard]] Hierarchy& hierarchy();
   [[nodiscard]] const TensorMap& tensors() const;
+  [[nodiscard]] const Accounts& accounts() const;
   [[nodiscard]] Cycles now() const;
 
  private:
   struct State;
   std::unique_ptr<State> state_;
 };
-
-// "gemm.cu:31", where the site was inlined into the kernel; "PTX line 120" without -lineinfo.
-std::string line_of(const events::Site& site);
 
 }  // namespace tilecheck::memory

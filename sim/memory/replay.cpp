@@ -9,7 +9,8 @@ Replay::Replay(const devices::Profile& device, MemoryPort& port, Ledger& ledger)
 
 void Replay::begin_launch(const stream::LaunchRecord& launch) {
   cluster_blocks_ = static_cast<std::uint32_t>(launch.shape.cluster.count());
-  placement_.emplace(device_, std::max(launch.shape.blocks_per_sm, 1U), cluster_blocks_);
+  placement_.emplace(device_, std::max(launch.shape.blocks_per_sm, 1U), cluster_blocks_,
+                     launch.shape.grid.count());
   warps_.begin_launch(launch, placement_->places());
   next_rank_ = 0;
   dispatcher_ = {};

@@ -16,7 +16,8 @@ class Gpu::State {
   void begin_launch(const stream::LaunchRecord& record, memory::Hierarchy& caches) {
     const events::LaunchShape& shape = record.shape;
     const auto cluster_blocks = static_cast<std::uint32_t>(shape.cluster.count());
-    memory::Placement placement(device, std::max(shape.blocks_per_sm, 1U), cluster_blocks);
+    memory::Placement placement(device, std::max(shape.blocks_per_sm, 1U), cluster_blocks,
+                                shape.grid.count());
     const std::size_t places =
         std::min<std::uint64_t>(placement.places(), shape.grid.count() / cluster_blocks);
     launch_ = {.record = record,
