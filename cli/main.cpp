@@ -61,6 +61,9 @@ int dispatch(const Arguments& words) {
     return status_wrong_call;
   }
   const std::string& name = words.front();
+  if (name == "help" && words.size() == 2 && words[1] != "help") {
+    return dispatch({words[1], "--help"});
+  }
   if (name == "--help" || name == "-h" || name == "help") {
     print_help(stdout);
     return 0;

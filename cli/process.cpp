@@ -128,6 +128,7 @@ Ending Supervisor::run(const Invocation& invocation) {
       executor.set_error({errno, std::generic_category()}, "cannot redirect its output");
     }
   };
+  std::fflush(nullptr);  // or the child would write what is buffered a second time
   try {
     bp::child child(bp::exe = invocation.program.string(), environment,
                     bp::extend::on_exec_setup = prepare_child);

@@ -1,6 +1,7 @@
 """Reports, exit statuses and bad input."""
 
 import os
+import re
 import shutil
 import struct
 import unittest
@@ -166,6 +167,11 @@ class Installation(CommandTest):
         for command in ("run", "profile", "doctor"):
             self.assertIn(f"  {command} ", self.tilecheck("--help").stdout)
             self.assertIn(f"tilecheck {command}", self.tilecheck(command, "--help").stdout)
+            self.assertIn(f"tilecheck {command}", self.tilecheck("help", command).stdout)
+
+    def test_the_doctor_names_each_part_once(self) -> None:
+        parts = re.findall(r"^ok +(\S+)", self.tilecheck("doctor").stdout, re.M)
+        self.assertEqual([part for part in parts if part != "cuBLAS"], ["simulator", "nvcc", "g++"])
 
     def test_a_link_finds_the_libraries_and_a_lone_copy_says_it_cannot(self) -> None:
         (self.folder / "link").symlink_to(TILECHECK)
