@@ -95,11 +95,10 @@ void add_scalars(Descriptor& operation, const void* alpha, const void* beta, Pro
   product.d_scale.device_pointer = operation.get<const void*>(CUBLASLT_MATMUL_DESC_D_SCALE_POINTER);
 }
 
-void add_epilogue(Descriptor& operation, bool is_row_major, Product& product) {
+void add_epilogue(Descriptor& operation, Product& product) {
   const auto epilogue = operation.get<cublasLtEpilogue_t>(CUBLASLT_MATMUL_DESC_EPILOGUE);
   const auto* bias = operation.get<const void*>(CUBLASLT_MATMUL_DESC_BIAS_POINTER);
-  // cuBLAS refuses a bias for a row-major result, even one that the epilogue does not add.
-  require(bias == nullptr || !is_row_major);
+  require(bias == nullptr || epilogue != CUBLASLT_EPILOGUE_DEFAULT);
   if (epilogue == CUBLASLT_EPILOGUE_DEFAULT) return;
   if ((epilogue & ~CUBLASLT_EPILOGUE_RELU_BIAS) != 0)
     unsupported("epilogue " + std::to_string(epilogue));
@@ -242,8 +241,7 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t /*handle*/, cublasLtMatmulDesc_t 
                     matrix_of(c_layout, c), matrix_of(d_layout, d),
                     descriptor(d_layout).get<int>(CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT)};
     add_scalars(what, alpha, beta, product);
-    const auto order = descriptor(d_layout).get<cublasLtOrder_t>(CUBLASLT_MATRIX_LAYOUT_ORDER);
-    add_epilogue(what, order == CUBLASLT_ORDER_ROW, product);
+    add_epilogue(what, product);
     submit_product(device, stream, product, "cublasLtMatmul");
   });
 }

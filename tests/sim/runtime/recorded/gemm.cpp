@@ -122,7 +122,7 @@ void in_a_graph() {
   show_result(c);
 }
 
-void light_api(cublasLtOrder_t order, cublasLtEpilogue_t epilogue) {
+void light_api(cublasLtOrder_t order, cublasLtEpilogue_t epilogue, bool with_bias = true) {
   const auto [a, b, c, alpha, beta] = Operands<__nv_bfloat16, __nv_bfloat16, float>();
   auto* d = random_matrices<__nv_bfloat16>();
   const auto* bias = random_matrices<__nv_bfloat16>();
@@ -135,7 +135,7 @@ void light_api(cublasLtOrder_t order, cublasLtEpilogue_t epilogue) {
   };
   set(CUBLASLT_MATMUL_DESC_TRANSA, transposed);
   set(CUBLASLT_MATMUL_DESC_EPILOGUE, epilogue);
-  set(CUBLASLT_MATMUL_DESC_BIAS_POINTER, static_cast<const void*>(bias));
+  if (with_bias) set(CUBLASLT_MATMUL_DESC_BIAS_POINTER, static_cast<const void*>(bias));
   const auto layout = [&](int rows, int columns) {
     cublasLtMatrixLayout_t made = nullptr;
     cublasLtMatrixLayoutCreate(&made, CUDA_R_16BF, rows, columns, ld);
@@ -170,6 +170,9 @@ int main() {
   in_a_graph();
   light_api(CUBLASLT_ORDER_ROW, CUBLASLT_EPILOGUE_DEFAULT);
   light_api(CUBLASLT_ORDER_COL, CUBLASLT_EPILOGUE_RELU_BIAS);
+  light_api(CUBLASLT_ORDER_ROW, CUBLASLT_EPILOGUE_DEFAULT, false);
+  light_api(CUBLASLT_ORDER_ROW, CUBLASLT_EPILOGUE_RELU, false);
+  light_api(CUBLASLT_ORDER_COL, CUBLASLT_EPILOGUE_DEFAULT);
   SHOW(cublasDestroy(handle));
   return finish();
 }
