@@ -136,7 +136,7 @@ TEST(UndefinedRegisters, FollowTheRuleOfEachInstruction) {
 
 TEST(UndefinedUses, NameTheUseAndTheOrigin) {
   const std::string address = "and.b32 %r4, %r2, 4; mad.wide.u32 %d0, %r4, 1, %data;";
-  const std::string branch = "setp.eq.u32 %p1, %r2, 1; @%p1 bra OVER; bar.warp.sync 1; OVER:";
+  const std::string branch = "setp.eq.u32 %p1, %r2, 1; @%p1 bra OVER; bar.warp.sync -1; OVER:";
   const struct {
     std::string body, use, origin, words;
   } cases[] = {
