@@ -74,5 +74,7 @@ def listing(pairs: Sequence[Pair]) -> str:
     for ours, theirs in pairs:
         cells = (f"{q.amount(ours):8.1f}{q.amount(theirs):7.1f}" for q in quantities)
         lines.append(f"{ours.label[:52]:52}" + "".join(cells))
-    lines.append(f"{'mean error':52}" + "".join(f"{mean_error(q, pairs):15.2f}" for q in quantities))
+    lines.append(
+        f"{'mean error':52}" + "".join(f"{mean_error(q, pairs):15.2f}" for q in quantities)
+    )
     return "\n".join(lines)

@@ -158,7 +158,8 @@ def main() -> None:
     print(
         f"\n! marks a missed target. Two threads should give {SPEEDUP_TARGET}x, and the peak "
         "should stay\nunder 1.5 times the bytes touched, plus 200 MB. Checks should cost at most "
-        f"{CHECKS_TARGET}x, in 4 times\nthe bytes touched plus 300 MB, and grow at most {GROWTH_TARGET}x."
+        f"{CHECKS_TARGET}x, in 4 times\n"
+        f"the bytes touched plus 300 MB, and grow at most {GROWTH_TARGET}x."
     )
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from harness import LOAD_MODULE, CommandTest
 
-MIRROR = os.path.abspath(os.environ["MIRROR"])
+MIRROR = str(Path(os.environ["MIRROR"]).absolute())
 SOURCE = Path(__file__).with_name("mirror.cu").read_text().splitlines()
 MODULE = """
 .version 8.0
@@ -31,7 +31,9 @@ def line_of(comment: str) -> int:
 class Mutate(CommandTest):
     def mutants(self, *words: str) -> list[dict[str, Any]]:
         self.stderr = self.tilecheck("mutate", "--json", "mutants.json", *words).stderr
-        found: list[dict[str, Any]] = json.loads((self.folder / "mutants.json").read_text())["mutants"]
+        found: list[dict[str, Any]] = json.loads((self.folder / "mutants.json").read_text())[
+            "mutants"
+        ]
         return found
 
     def fates(self, *words: str) -> dict[tuple[str, int], str]:
