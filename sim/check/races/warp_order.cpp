@@ -139,6 +139,31 @@ void WarpOrder::meet(LaneMask lanes) {
   views_.push_back(std::move(together));
 }
 
+void WarpOrder::exchange(LaneMask lanes) {
+  loads_over_.join(Known::of(lanes, close_time()));
+  if (views_.size() == 1) return;
+  Gathering gathering;
+  for (const LaneView& view : views_) {
+    if ((view.lanes & lanes) != 0) gathering.add(view.knowledge);
+  }
+  change_views(lanes, [&](LaneView& view) { view.knowledge = gathering.sum; });
+  merge_equal_views();
+}
+
+void WarpOrder::merge_equal_views() {
+  for (auto view = views_.begin(); view != views_.end();) {
+    const auto twin = std::find_if(views_.begin(), view, [&](const LaneView& other) {
+      return other.own == view->own && other.knowledge == view->knowledge;
+    });
+    if (twin == view) {
+      ++view;
+    } else {
+      twin->lanes |= view->lanes;
+      view = views_.erase(view);
+    }
+  }
+}
+
 SharedKnowledge WarpOrder::snapshot(const LaneView& view, Time time) const {
   SharedKnowledge result = view.knowledge;
   Knowledge& knowledge = edit(result);

@@ -73,8 +73,9 @@ class WarpOrder {
   void observe(LaneMask lanes, unsigned level, const SharedKnowledge& knowledge);
 
   void meet(LaneMask lanes);
-  // A shuffle or a vote is no barrier, but no store after it can reach a load before it.
-  void exchange(LaneMask lanes) { loads_over_.join(Known::of(lanes, close_time())); }
+  // A shuffle or a vote is no barrier. But no store after it can reach a load before it, and what
+  // one lane has acquired holds for the lanes that it tells.
+  void exchange(LaneMask lanes);
   [[nodiscard]] const Known& loads_over() const { return loads_over_; }
   void fence(LaneMask lanes, events::Order order, events::Scope scope);
   void fence_proxies(LaneMask lanes);
@@ -88,6 +89,7 @@ class WarpOrder {
   // Calls change(view) for views that hold exactly these lanes between them.
   template <class Change>
   void change_views(LaneMask lanes, Change change);
+  void merge_equal_views();
   void learn_own_work(LaneMask lanes, const Known& own, Clock& clock) const;
   // What one view's lanes have in common, and what each has done, without the fences' part.
   [[nodiscard]] SharedKnowledge snapshot(const LaneView& view, Time time) const;
