@@ -64,9 +64,24 @@ void decode_packing(Decoder& decoder, Type type, std::size_t vector_operand) {
   }
 }
 
+// %tid and its like are vectors too, whose fourth element is zero.
+std::vector<Value> read_special_vector(Decoder& decoder, ptx::Operand operand, Type type) {
+  const std::string name = operand.name;
+  std::vector<Value> values;
+  for (const char* axis : {".x", ".y", ".z"}) {
+    operand.name = name + axis;
+    values.push_back(decoder.read(operand, type));
+  }
+  values.push_back(decoder.constant(Decoder::storage_of(type), 0));
+  return values;
+}
+
 // Through temporaries, since the two vectors may share registers.
 void copy_vector(Decoder& decoder, Type type, unsigned count) {
-  std::vector<Value> sources = decoder.read_vector(decoder.operand(1), type, count);
+  const ptx::Operand& from = decoder.operand(1);
+  std::vector<Value> sources = from.kind == Kind::special && count == 4
+                                   ? read_special_vector(decoder, from, type)
+                                   : decoder.read_vector(from, type, count);
   for (Value& source : sources) {
     const Value saved = decoder.temporary(Decoder::storage_of(type));
     decoder.emit_copy(saved, std::exchange(source, saved));

@@ -91,8 +91,13 @@ S64 primary(const Video& video, S64 a, S64 b) {
   return 0;
 }
 
+bool is_shift(const Video& video) {
+  return video.operation == Operation::shift_left || video.operation == Operation::shift_right;
+}
+
 S64 saturated(const Video& video, S64 value) {
-  const Selector& d = video.d;
+  // ptxas: a shift saturates to 32 bits, even if it is merged into a byte or a half.
+  const Selector d{.width = is_shift(video) ? 32 : video.d.width, .is_signed = video.d.is_signed};
   value = sign_extended(value, 34);  // the manual's intermediate width
   // ptxas: for a byte or a half, what is negative counts as too large.
   if (d.width < 32) return static_cast<S64>(std::min<U64>(value, d.max()));
@@ -116,9 +121,7 @@ U32 scalar(const Video& video, U32 a, U32 b, U32 c) {
 
   // ptxas: a saturated shift, a sum or a difference is an s32 here, and a u32 destination compares
   // with no signs.
-  const bool is_shift =
-      video.operation == Operation::shift_left || video.operation == Operation::shift_right;
-  if ((is_shift && video.saturates) || video.operation == Operation::add ||
+  if ((is_shift(video) && video.saturates) || video.operation == Operation::add ||
       video.operation == Operation::subtract) {
     value = sign_extended(value, 32);
   }
@@ -195,6 +198,7 @@ void take_modifiers(Decoder& d, Video& video) {
   if (video.operation != Operation::compare) video.d.is_signed = take_signedness();
   video.a.is_signed = take_signedness();
   video.b.is_signed = take_signedness();
+  if (video.operation == Operation::compare) video.d.is_signed = video.a.is_signed;
   video.saturates = d.take("sat");
   if (video.operation == Operation::multiply_add) {
     video.plus_one = d.take("po");
@@ -205,7 +209,7 @@ void take_modifiers(Decoder& d, Video& video) {
       d.take_choice<Secondary>(
            {{"add", Secondary::add}, {"min", Secondary::minimum}, {"max", Secondary::maximum}})
           .value_or(Secondary::none);
-  if (video.operation == Operation::shift_left || video.operation == Operation::shift_right) {
+  if (is_shift(video)) {
     video.wraps = !d.take("clamp") && d.take("wrap");
   }
   if (video.operation == Operation::compare) {

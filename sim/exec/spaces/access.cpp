@@ -87,7 +87,7 @@ std::string describe_miss(const Warp& warp, const Window& window, std::uint64_t 
   // The rest of its last unit of allocation, and what the system keeps before it, are mapped.
   const bool is_mapped =
       window.space == events::Space::shared
-          ? address - window.start + first_shared_offset <
+          ? address + request.bytes - 1 - window.start + first_shared_offset <
                 first_shared_offset + round_up(window.bytes, 128)
           : region != nullptr && region->distance_to(address) < device_page_bytes;
   warp.block->cluster.output().faults.add(

@@ -68,11 +68,12 @@ std::uint32_t add_f32(std::uint32_t a, std::uint32_t b, std::uint32_t /*replacem
   return std::isnan(sum) ? numerics::f32.nan() : flushed(std::bit_cast<std::uint32_t>(sum));
 }
 
-// Of two NaNs, global memory keeps the operand's payload and shared memory its own.
+// Of two NaNs, global memory keeps the operand's payload and shared memory its own. Global memory
+// leaves a signalling NaN as it is.
 template <bool Global>
 std::uint64_t add_f64(std::uint64_t old, std::uint64_t operand, std::uint64_t /*replacement*/) {
   for (const std::uint64_t bits : {Global ? operand : old, Global ? old : operand}) {
-    if (numerics::f64.is_nan(bits)) return bits | numerics::f64.min_normal() / 2;
+    if (numerics::f64.is_nan(bits)) return Global ? bits : bits | numerics::f64.min_normal() / 2;
   }
   return std::bit_cast<std::uint64_t>(std::bit_cast<double>(old) + std::bit_cast<double>(operand));
 }

@@ -5,6 +5,8 @@
 #include <bit>
 #include <cmath>
 
+#include "sim/numerics/special_function_unit.h"
+
 namespace tilecheck::exec {
 namespace {
 
@@ -63,7 +65,9 @@ std::uint64_t fractional_policy(Priorities priorities, float fraction) {
 
 std::uint64_t range_policy(Priorities priorities, std::uint64_t address,
                            std::uint32_t primary_bytes, std::uint32_t total_bytes) {
-  const unsigned total_log2 = std::bit_width(std::max(total_bytes, 1U) - 1);
+  const auto total = std::bit_cast<std::uint32_t>(static_cast<float>(std::max(total_bytes, 1U)));
+  const auto total_log2 =
+      static_cast<unsigned>(std::ceil(std::bit_cast<float>(numerics::sfu::lg2(total))));
   const unsigned block_log2 =
       std::max(total_log2, least_block_log2 + first_block.bits) - first_block.bits;
   const std::uint64_t first = address >> block_log2;

@@ -41,6 +41,7 @@ constexpr Bits swizzle_bits{2, 13, 2};
 constexpr Bits fill_bit{2, 15, 1};
 constexpr Bits tf32_bit{2, 16, 1};  // makes f32 and f32_ftz their tf32 twins
 constexpr Bits promotion_bits{2, 17, 2};
+constexpr Bits spare_swizzle_bit{2, 22, 1};  // no mode of sm_90 sets it
 constexpr Bits stride_low(unsigned index) { return {3 + index}; }
 constexpr Bits stride_high(unsigned index) { return {7, 4 * index, 4}; }
 constexpr Bits size_bits(unsigned index) { return {8 + index}; }
@@ -190,6 +191,7 @@ void replace_field(EncodedTensorMap bytes, TensorMapField field, unsigned index,
     case TensorMapField::interleave:
       return interleave_bits.set(bytes, value);
     case TensorMapField::swizzle:
+      spare_swizzle_bit.set(bytes, 0);
       return swizzle_bits.set(bytes, value);
     case TensorMapField::fill:
       return fill_bit.set(bytes, value);

@@ -16,7 +16,8 @@ std::uint32_t Resources::registers() const {
 
 void Resources::assume_registers_if_harmless(const events::LaunchShape& shape) {
   if (function_.library->registers(function_.name, /*compile=*/false)) return;
-  assumed_registers_ = device_.registers.per_thread;
+  const std::uint32_t most = device_.registers.per_thread;
+  assumed_registers_ = std::min(most, kernel_.syntax().max_registers.value_or(most));
   if (resident_blocks(shape) < shape.grid.count()) assumed_registers_.reset();
 }
 

@@ -35,6 +35,14 @@ Words tickets(std::uint64_t seed, unsigned host_threads) {
   return simulator.words();
 }
 
+TEST(SpecialRegisters, CanBeReadAsAVector) {
+  EXPECT_EQ(words_after(R"(mov.v4.u32 {%r2, %r3, _, %r4}, %ntid;
+                           mad.lo.u32 %r2, %r3, 100, %r2;
+                           add.u32 %r2, %r2, %r4;
+                           st.global.u32 [%mine], %r2;)"),
+            Words(32, 132));
+}
+
 TEST(Schedule, DependsOnTheSeedAndNotOnTheHostThreads) {
   for (const std::uint64_t seed : {0, 1, 2}) EXPECT_EQ(tickets(seed, 1), tickets(seed, 4));
   EXPECT_NE(tickets(1, 1), tickets(2, 1));

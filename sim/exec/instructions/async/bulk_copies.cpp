@@ -21,16 +21,15 @@ struct BulkForm {
 // Every form has them all; those that it does not use are 0.
 enum BulkOperand : std::uint8_t { target, source, size, barrier, mask, policy };
 
-// The hardware would drop the odd bytes, and leave an mbarrier waiting for them.
+// The hardware drops the odd bytes, and may leave an mbarrier waiting for them.
 std::uint32_t checked_size(const Origin& origin, const Step& step, unsigned lane) {
   const auto bytes = step.get<std::uint32_t>(size, lane);
   if (bytes % chunk_bytes != 0) {
-    origin.stop(
+    origin.report(
         FaultKind::misaligned,
-        fmt::format("the size of a bulk copy must be a multiple of 16 bytes, not {}", bytes),
-        Trap::misaligned_address);
+        fmt::format("the size of a bulk copy must be a multiple of 16 bytes, not {}", bytes));
   }
-  return bytes;
+  return bytes - bytes % chunk_bytes;
 }
 
 BoxCopy box_copy(const Step& step, unsigned lane, BulkOperand global, BulkOperand shared) {

@@ -190,7 +190,7 @@ void issue_load(BoxCopy copy, std::uint64_t barrier, std::optional<std::uint16_t
     copy.origin.stop(FaultKind::invalid_instruction,
                      fmt::format("its multicast mask {:#x} names a block beyond the cluster's {}",
                                  *multicast, blocks),
-                     Trap::illegal_instruction);
+                     Trap::launch_failure);
   }
   // The source is read once: as far as events go, for this block if it gets a tile.
   const std::uint32_t own = copy.origin.warp.block->rank;

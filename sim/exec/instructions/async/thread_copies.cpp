@@ -74,6 +74,7 @@ void find_sources(const Step& step, WarpCopy& copy) {
           Lanes<std::byte*> hosts;
           const auto* addresses = step.in<std::uint64_t>(source_operand);
           for_each_lane(resolve_lanes(step.warp, read, same, addresses, hosts), [&](unsigned lane) {
+            __builtin_prefetch(hosts[lane]);
             copy.sources[lane] = hosts[lane];
             copy.source_bytes[lane] = read.bytes;
           });
