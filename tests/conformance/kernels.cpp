@@ -17,8 +17,9 @@
 namespace tilecheck::conformance {
 namespace {
 
-// Leaves %cell at this thread's row of the first column, and %column as the bytes of one.
-constexpr const char* prologue = R"((.param .u64 columns) {
+// Leaves %cell at this thread's row of the first column, and %column as the bytes of one. With
+// .maxnreg, the simulator need not ask ptxas how many blocks fit.
+constexpr const char* prologue = R"((.param .u64 columns) .maxnreg 128 {
   .reg .b32 %row, %size, %word;
   .reg .b64 %cell, %column;
   mov.u32 %row, %ctaid.x;

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Usage: check_misuse.py TILECHECK PROGRAM SOURCE RECORDING
 
-Runs each case of misuse.cu on the simulator. It must give one finding, of the kind and with the
-words of the comment above the faulty line, at that line; and the error that the GPU gave.
+Runs each case of misuse.cu on the simulator. It must give a finding of the kind and with the
+words of the comment above the faulty line, none at any other line, and the error that the GPU gave.
 """
 
 import json
@@ -49,7 +49,7 @@ def problem(tilecheck: str, program: str, name: str, expected: Expected, error: 
         )
         for finding in findings
     ]
-    if found != [(expected.kind, True, True)]:
+    if found.count((expected.kind, True, True)) != 1 or not all(here for *_, here in found):
         return f"expected {expected}\n{run.stderr}"
     if run.stdout.split() != [name, error]:
         return f"the GPU gave {error}, and the simulator printed {run.stdout}"

@@ -1,5 +1,5 @@
 # Recorded on an H100 80GB HBM3 with driver 580, by `NAME > NAME.h100.txt`, and for the last by
-# `misuse | xargs -n 1 misuse > misuse.h100.txt`.
+# `misuse | xargs -n 1 misuse | sort > misuse.h100.txt`.
 
 # The second has the findings of the maps that the driver refuses turned off.
 foreach name, options : {

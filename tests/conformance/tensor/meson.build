@@ -6,3 +6,12 @@ tensor_conformance = executable(
   link_args: ['-L' + cuda_root / 'lib64', '-l:libcudart.so.13'],
   build_rpath: cuda_root / 'lib64',
 )
+
+foreach group : ['mma', 'sparse_mma', 'wmma', 'movement', 'wgmma', 'sparse_wgmma']
+  test(
+    'conformance ' + group,
+    matches_gpu,
+    args: [files(group + '.h100.txt'), tilecheck, '--check', 'none', '--', tensor_conformance, group],
+    timeout: 120,
+  )
+endforeach

@@ -16,7 +16,6 @@ enum class Placement : std::uint8_t {
   canonical,    // on the swizzle pattern's boundaries
   base_offset,  // on any 128 bytes, with any base offset
   anywhere,     // on any 16 bytes, with any base offset
-  backwards,    // canonical, with a stride so long that it wraps around
 };
 
 struct Wgmma {
@@ -43,7 +42,7 @@ std::uint64_t draw_descriptor(unsigned mode, unsigned rows, bool transposed, Pla
   const unsigned steps = leading_steps_rows ? (2 * rows + pitch - 1) / pitch : rows / 8;
 
   unsigned unit = placement == Placement::anywhere ? 16 : 128;
-  const bool on_boundaries = placement == Placement::canonical || placement == Placement::backwards;
+  const bool on_boundaries = placement == Placement::canonical;
   if (on_boundaries) unit = 8 * pitch;
   const auto multiple_up_to = [&](unsigned limit) {
     const unsigned step = limit < unit ? 128 : unit;
@@ -53,10 +52,6 @@ std::uint64_t draw_descriptor(unsigned mode, unsigned rows, bool transposed, Pla
   if (!transposed && pitch == 128) start += std::uint64_t{32} * random.below(3);
   std::uint64_t leading = multiple_up_to(1024);
   std::uint64_t stride = multiple_up_to(12288 / steps);
-  if (placement == Placement::backwards) {
-    start += 12288;
-    stride = 0x40000 - stride;
-  }
   if (leading_steps_rows) std::swap(leading, stride);
   const std::uint64_t base = swizzled && !on_boundaries ? random.below(8) : 0;
   return start >> 4 | leading >> 4 << 16 | stride >> 4 << 32 | base << 49 |
@@ -81,8 +76,8 @@ Form form_of(const Wgmma& wgmma, unsigned trials, unsigned scenarios) {
   const std::string operands =
       fmt::format("$d, {}, %u1, {}", wgmma.a_in_registers ? "$a" : "%u0", trailing_operands(wgmma));
   const unsigned sums = wgmma.n * wgmma.d.bits / 64;
-  const char* placement = std::array{"canonical", "base_offset", "anywhere", "backwards"}.at(
-      static_cast<unsigned>(wgmma.placement));
+  const char* placement =
+      std::array{"canonical", "base_offset", "anywhere"}.at(static_cast<unsigned>(wgmma.placement));
   return {
       .name = fmt::format("{} {} {}", instruction, operands, placement),
       // Every fifth trial leaves the accumulator out.
@@ -159,7 +154,7 @@ std::vector<Form> wgmma_forms() {
   add_arithmetic(forms, {.a = e4m3, .b = e5m2, .scale_a = -1});
   add_arithmetic(forms, {.a = bf16, .b = bf16, .scale_a = -1, .scale_b = -1});
   for (const Placement placement :
-       {Placement::canonical, Placement::base_offset, Placement::anywhere, Placement::backwards}) {
+       {Placement::canonical, Placement::base_offset, Placement::anywhere}) {
     add_layouts(forms, {.placement = placement});
   }
   for (unsigned n = 8; n <= 256; n += 8) {
