@@ -35,6 +35,12 @@ bool is_wait(const Instruction& instruction) {
          is_mbarrier_wait(instruction);
 }
 
+// No check misses wgmma.fence or a tensor map's fence, so their mutants would survive and mislead.
+bool is_checked_fence(const Instruction& instruction) {
+  return is_among(instruction.opcode, {"fence", "membar"}) &&
+         !has(instruction, "tensormap::generic");
+}
+
 // What an integer comparison becomes when its bound moves by one.
 std::optional<std::string_view> shifted_comparison(const Instruction& instruction) {
   static constexpr std::array<std::string_view, 8> pairs{"lt", "le", "gt", "ge",
@@ -87,9 +93,7 @@ std::optional<Change> change_at(const ptx::Function& function, std::uint32_t ind
     return Change::drop_barrier;
   }
   if (is_wait(instruction)) return Change::drop_wait;
-  if (is_among(instruction.opcode, {"fence", "membar"}) || has(instruction, "fence")) {
-    return Change::drop_fence;
-  }
+  if (is_checked_fence(instruction)) return Change::drop_fence;
   if (is_guard(function, index)) return Change::drop_guard;
   if (shifted_comparison(instruction)) return Change::shift_comparison;
   if (is_wide_index(instruction, in_addresses)) return Change::narrow_index;
