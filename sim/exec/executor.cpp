@@ -9,7 +9,6 @@
 #include "sim/exec/schedule/grid.h"
 #include "sim/exec/schedule/inputs.h"
 #include "sim/exec/spaces/device_heap.h"
-#include "sim/exec/undefined/memory_states.h"
 #include "sim/exec/undefined/tracker.h"
 
 namespace tilecheck::exec {
@@ -96,7 +95,6 @@ LaunchResult Executor::run(Kernel& kernel, const LaunchConfig& config,
                                          RegionKind::device, "the grid's barrier");
     std::memset(state.memory.translate(launch.grid_workspace, grid_workspace_bytes), 0,
                 grid_workspace_bytes);
-    undefined::mark_defined(state.memory, launch.grid_workspace, grid_workspace_bytes);
   }
   if (program.uses_heap && state.heap == nullptr) {
     state.heap = std::make_unique<DeviceHeap>(

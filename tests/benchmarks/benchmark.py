@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -20,6 +21,8 @@ SPEEDUP_TARGET = 1.7
 STARTUP_TARGET = 0.1
 CHECKS_TARGET = 4
 GROWTH_TARGET = 12
+LARGE_GEMM_TARGET = 3
+LARGE_GEMM_BYTES_TARGET = 2000 * MB
 SCALABLE_CASES = ["moe_reduce_fused", "triad"]
 
 
@@ -143,6 +146,28 @@ def report_startup() -> None:
     )
 
 
+def report_large_gemm() -> None:
+    program = str(BUILD / "tests/benchmarks/large_gemm")
+    native = float(output_of([program, "native"]))
+    print(
+        f"\nProfiling a 4096 x 8192 x 4096 GEMM, which a plain loop multiplies in {native:.0f} s:"
+    )
+    for way in ["wgmma", "mma"]:
+        command = [str(BUILD / "cli/tilecheck"), "profile", "--", program, way]
+        process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+        if status != 0:
+            sys.exit(f"{' '.join(command)} failed")
+        times = (usage.ru_utime + usage.ru_stime) / native
+        # The kernel keeps only the larger peak of the two processes, tilecheck and the program.
+        peak = 2 * usage.ru_maxrss * 1024
+        print(
+            f"{way:6}{times:6.2f}x{mark(times < LARGE_GEMM_TARGET)}(target {LARGE_GEMM_TARGET}), "
+            f"in at most {peak / MB:.0f} MB{mark(peak < LARGE_GEMM_BYTES_TARGET)}",
+            flush=True,
+        )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
@@ -155,6 +180,7 @@ def main() -> None:
         print()
         report_mean(results)
         report_startup()
+        report_large_gemm()
     print(
         f"\n! marks a missed target. Two threads should give {SPEEDUP_TARGET}x, and the peak "
         "should stay\nunder 1.5 times the bytes touched, plus 200 MB. Checks should cost at most "

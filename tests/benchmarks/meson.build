@@ -16,7 +16,15 @@ benchmark_harness = declare_dependency(
 sparse_allocation = executable('sparse_allocation', 'sparse_allocation.cu')
 test('60 GB in under 200 MB', tilecheck, args: ['run', '--', sparse_allocation], suite: 'benchmarks')
 
-benchmark_programs = [sparse_allocation]
+large_gemm = executable(
+  'large_gemm',
+  'large_gemm.cpp',
+  cpp_args: ['-O3', '-march=native', '-U_GLIBCXX_ASSERTIONS'],
+  dependencies: kernels,
+  link_language: 'cuda',
+)
+
+benchmark_programs = [sparse_allocation, large_gemm]
 foreach name : benchmark_cases
   program = executable(name, 'cases' / name + '.cu', dependencies: benchmark_harness)
   benchmark_programs += program

@@ -69,7 +69,6 @@ std::uint64_t DeviceMemory::adopt(void* host, std::uint64_t bytes, RegionKind ki
 std::uint64_t DeviceMemory::add(Region region) {
   if (journal_ != nullptr) {
     region.shadow = std::make_shared<undefined::ShadowBytes>(region.bytes, journal_.get());
-    region.shadow->define(0, region.bytes);
   }
   if (keeps_host_address(region.kind)) {
     const auto base = region.base = reinterpret_cast<std::uint64_t>(region.host);

@@ -10,6 +10,11 @@ namespace {
 
 using ptx::Type;
 
+std::uint64_t number_at(const Step& step, unsigned operand, unsigned lane) {
+  return step.op.info->storage[operand] == Storage::word ? step.get<std::uint32_t>(operand, lane)
+                                                         : step.get<std::uint64_t>(operand, lane);
+}
+
 // Every result gets the union of effect(index, shadow) over the operands that are read.
 template <class Effect>
 void combine(const Step& step, Effect effect) {
@@ -29,16 +34,38 @@ void copy(const Step& step, const Rule& /*rule*/) {
 }
 
 void spread(const Step& step, const Rule& rule) {
-  combine(step, [&](unsigned index, const Shadow& shadow) {
-    return shadow.field(0, index < rule.data_operands ? rule.width : 64).spread();
+  combine(step, [&](unsigned /*index*/, const Shadow& shadow) {
+    return shadow.field(0, rule.width).spread();
   });
 }
 
-// The low bits of a product depend only on the low bits of its factors.
-void spread_upward(const Step& step, const Rule& /*rule*/) {
-  combine(step, [](unsigned /*index*/, const Shadow& shadow) {
-    return shadow.spread(shadow.bits | -shadow.bits);
+// The lanes in which an operand is a defined zero.
+LaneMask zeros_of(const Step& step, unsigned operand, unsigned width) {
+  const LaneShadows& shadows = shadows_of(step, operand);
+  LaneMask zeros = 0;
+  for_each_lane(step.lanes, [&](unsigned lane) {
+    if (((number_at(step, operand, lane) | shadows.at(lane).bits) & low_bits(width)) == 0) {
+      zeros |= lane_bit(lane);
+    }
   });
+  return zeros;
+}
+
+// Of integers, which no NaN spoils: a defined zero masks the other factor. If the variant says that
+// the result is the low half, its bits depend only on those at or below them.
+void multiply(const Step& step, const Rule& rule) {
+  LaneShadows result;
+  for (unsigned operand = 1; operand < operand_count(step); ++operand) {
+    const LaneShadows& shadows = shadows_of(step, operand);
+    if ((shadows.lanes() & step.lanes) == 0) continue;
+    const bool is_factor = operand <= 2;
+    const LaneMask masked = is_factor ? zeros_of(step, 3 - operand, rule.width) : 0;
+    shadows.for_each(step.lanes & ~masked, [&](LaneMask lanes, const Shadow& whole) {
+      const Shadow read = whole.field(0, is_factor ? rule.width : rule.result_width);
+      result.add(lanes, read.spread(rule.variant != 0 ? read.bits | -read.bits : all_bits));
+    });
+  }
+  write_shadows(step, 0, result);
 }
 
 void spread_in_pairs(const Step& step, const Rule& rule) {
@@ -71,11 +98,8 @@ void compare_for_equality(const Step& step, const Rule& rule) {
   for_each_lane(step.lanes & (a.lanes() | b.lanes()), [&](unsigned lane) {
     Shadow either = a.at(lane).field(0, rule.width);
     either |= b.at(lane).field(0, rule.width);
-    const auto value = [&](unsigned operand) {
-      return rule.width == 64 ? step.get<std::uint64_t>(operand, lane)
-                              : step.get<std::uint32_t>(operand, lane);
-    };
-    if (((value(1) ^ value(2)) & ~either.bits & low_bits(rule.width)) == 0) {
+    const std::uint64_t different = number_at(step, 1, lane) ^ number_at(step, 2, lane);
+    if ((different & ~either.bits & low_bits(rule.width)) == 0) {
       result.add(lane_bit(lane), either.spread());
     }
   });
@@ -128,9 +152,7 @@ class Chooser {
 
  private:
   [[nodiscard]] Rule cautious() const {
-    Rule rule = of_widths(spread, width_ == 8 || width_ == 16 ? width_ : 64);
-    if (spelling_.is({"mad"}) && spelling_.has("wide")) rule.data_operands = 2;
-    return rule;
+    return of_widths(spread, width_ == 8 || width_ == 16 ? width_ : 64);
   }
 
   [[nodiscard]] Rule probed(Probe kind, unsigned data = most_probed_data) const {
@@ -181,13 +203,14 @@ class Chooser {
     if (spelling_.is({"xor", "not", "lop3", "brev"})) return probed(Probe::logic);
     if (spelling_.is({"shl", "shr", "bfe", "szext"})) return probed(shifted, 1);
     if (spelling_.is({"shf", "prmt", "bfi"})) return probed(Probe::moves, 2);
-    if (spelling_.is({"clz"})) return monotone();
-    if (spelling_.is({"min", "max"})) return monotone();
+    if (spelling_.is({"clz", "min", "max"})) return monotone();
     if (spelling_.has("cc") || spelling_.has("sat")) return cautious();
     if (spelling_.is({"add", "sub", "neg"})) return probed(Probe::sum);
     if (spelling_.is({"mul"}) && multiplies_by_power_of_two()) return probed(shifted, 1);
-    if (spelling_.is({"mul", "mad"}) && spelling_.has("lo")) return {.apply = spread_upward};
-    return cautious();
+    if (!spelling_.is({"mul", "mad"})) return cautious();
+    Rule rule = of_widths(multiply, width_, spelling_.has("wide") ? 2 * width_ : width_);
+    rule.variant = spelling_.has("lo") ? 1 : 0;
+    return rule;
   }
 
   const Subject& subject_;

@@ -34,6 +34,15 @@ void load(const Step& step, const Rule& rule) {
   const unsigned count = rule.data_operands;
   const unsigned bytes = register_bytes(rule);
   check_addresses(step, count + 1, count + 1);
+  const Footprint& footprint = rule.footprint;
+  const auto addresses = addresses_of(step, count, footprint.space, step.op.immediate);
+  if (for_each_range(step.warp, footprint.space, addresses.data(), {}, step.lanes, footprint.bytes,
+                     [](const ShadowBytes& shadow, std::uint64_t offset, std::uint64_t size) {
+                       return shadow.is_defined(offset, size);
+                     })) {
+    for (unsigned i = 0; i < count; ++i) write_shadows(step, i, Shadow{});
+    return;
+  }
   const Accessor accessor{step.warp, step.op.site};
   std::array<LaneShadows, 4> loaded;
   for_each_lane(step.lanes, [&](unsigned lane) {
@@ -80,7 +89,7 @@ Shadow updated(Update update, Shadow old, const Shadow& operand, std::uint64_t v
   return pair |= old.field(16, 16).spread(0xFFFF0000);
 }
 
-// Lanes take effect in ascending order. result_width is the number of addresses.
+// Lanes take effect in ascending order. `result_width` is the number of its addresses.
 void update_atomically(const Step& step, const Rule& rule) {
   const auto update = static_cast<Update>(rule.variant);
   const unsigned count = rule.data_operands;

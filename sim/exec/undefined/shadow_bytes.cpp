@@ -49,7 +49,12 @@ ShadowBytes::ShadowBytes(std::uint64_t bytes, Journal* journal)
   tags_ = reinterpret_cast<Tags**>(words_ + count_of(bytes, word_bytes));
   stamps_ = reinterpret_cast<std::uint32_t*>(tags_ + count_of(bytes, chunk_bytes));
   states_ = reinterpret_cast<State*>(stamps_ + count_of(bytes, chunk_bytes));
-  if (!is_global()) clear();
+  if (is_global()) {
+    std::fill_n(states_, count_of(bytes, chunk_bytes), State::defined);
+    gaps_ = 0;
+  } else {
+    clear();
+  }
 }
 
 ShadowBytes::~ShadowBytes() = default;

@@ -16,7 +16,7 @@ namespace tilecheck::exec::undefined {
 // Three levels, each of which is touched only where the one above does not suffice: a state for
 // each chunk, a bit for each byte and, where undefined values were stored, their tags.
 //
-// Ranges must lie inside. Bytes start never written.
+// Ranges must lie inside. Global memory starts defined, and any other never written.
 class ShadowBytes {
  public:
   // Adjacent bytes that each have this shadow.

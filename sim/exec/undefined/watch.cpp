@@ -78,6 +78,14 @@ const Op* watch_registers(const Op* op, Warp& warp, std::byte* registers, LaneMa
              : watch_named_registers(op, warp, registers, active);
 }
 
+// Most kernels soon fill their shared memory. This is then all that an access to it costs.
+const Op* watch_shared_memory(const Op* op, Warp& warp, std::byte* registers, LaneMask active) {
+  if (warp.block->shadow->shared.all_defined() && shadow_of(warp).registers.all_defined()) {
+    return run_next(op, warp, registers, active);
+  }
+  return watch_of(*op).in_full(op, warp, registers, active);
+}
+
 // An access whose registers are defined. A load has nothing to track if its memory is too.
 template <class Address, bool Writes>
 struct DefinedAccess {
@@ -197,6 +205,9 @@ Draft watch_op(Watch watch, const Draft& first, const ValueTable& values) {
   const Rule rule = watch.ops.front().rule;
   Draft draft;
   draft.run = handler_for(rule, first, values);
+  if (rule.footprint.space == AddressSpace::shared) {
+    watch.in_full = std::exchange(draft.run, watch_shared_memory);
+  }
   draft.site = first.site;
   draft.with_immediate(std::bit_cast<std::int64_t>(rule.footprint)).attach(std::move(watch));
   return draft;

@@ -19,6 +19,7 @@ struct Watch {
   // One op, or pure ops that need no watch of their own and then at most one with an effect.
   std::vector<Watched> ops;
   std::vector<std::uint32_t> registers;  // all that they name, as the plan counts them
+  Handler in_full = nullptr;             // for a watch whose own handler is only a first test
 };
 
 // `first` is the first op that it watches.

@@ -42,7 +42,6 @@ std::shared_ptr<const Allocation> Allocations::reserve(Allocation request) {
               request.bytes <= pool->max_bytes - pool->used_bytes,
           CUDA_ERROR_OUT_OF_MEMORY);
   request.address = map(request);
-  machine_.definedness.on_allocation(request.address, request.bytes);
   if (pool != nullptr) {
     pool->used_bytes += request.bytes;
     pool->peak_bytes = std::max(pool->peak_bytes, pool->used_bytes);
@@ -66,6 +65,7 @@ void Allocations::release(const Allocation& allocation) {
 
 void Allocations::hand_out(std::shared_ptr<const Allocation> allocation) {
   const std::uint64_t address = allocation->address;
+  machine_.definedness.on_allocation(address, allocation->bytes);
   live_[address] = std::move(allocation);
 }
 

@@ -136,6 +136,7 @@ void Definedness::end_copy() { report_taints("the host is given"); }
 void Definedness::on_host_wait() {
   if (!state_ || !std::exchange(state_->has_run_since_wait, false)) return;
   for (const auto& [base, region] : memory_.host_regions()) {
+    if (region.shadow == nullptr) continue;
     undefined::find_taints(memory_, base, region.bytes, state_->taints);
     // The host may overwrite them unseen.
     undefined::forgive_stores(memory_, base, region.bytes);

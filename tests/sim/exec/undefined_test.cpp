@@ -86,7 +86,11 @@ TEST(UndefinedRegisters, FollowTheRuleOfEachInstruction) {
       {"add.u32 %r2, %u, 1;", "TTTT"},
       {"shl.b32 %r2, %u, 1;", "TTTT"},
       {"mul.f32 %r2, %u, 0f00000000;", "TTTT"},
-      {"mul.lo.u32 %r2, %u, 0;", "TTTT"},
+      {"mul.lo.u32 %r2, %u, 0;", "DDDD"},
+      {"selp.u32 %r4, 1, 0, %p0; mad.hi.u32 %r2, %r4, %u, %t;", "DDDD"},
+      {"mad.lo.u32 %r2, %u, 0, %r3;", "DDTT"},
+      {"mad.wide.u16 %r2, %h0, %h0, %r3;", "TTTT"},
+      {"mul.lo.u32 %r2, %u, %u;", "TTTT"},
       {"add.u32 %r2, %r3, %t;", "DDTT"},
       {"mul.lo.u32 %r2, %r3, 3;", "DDTT"},
       {"mul.wide.u16 %r2, %h1, 256;", "D--D"},
@@ -421,7 +425,7 @@ TEST(ShadowBytes, AgreeWithAShadowForEachByte) {
   Journal journal;
   for (const bool is_global : {false, true}) {
     ShadowBytes shadow(size, is_global ? &journal : nullptr);
-    std::vector<Shadow> model(size, ShadowBytes::never_written);
+    std::vector<Shadow> model(size, is_global ? Shadow{} : ShadowBytes::never_written);
     std::mt19937 random(1);
     for (int step = 0; step < 60; ++step) {
       const std::uint64_t offset = step % 7 == 0 ? 0 : random() % size;
@@ -443,6 +447,16 @@ TEST(ShadowBytes, AgreeWithAShadowForEachByte) {
       ASSERT_TRUE(!shadow.all_defined() || found == std::vector<Shadow>(size));
     }
   }
+}
+
+// The executor allocates the parameters during a launch, which may then be undone.
+TEST(MemoryStates, OfANewAllocationAreNotUndone) {
+  DeviceMemory memory;
+  memory.keep_shadows();
+  memory.shadow_journal()->open();
+  const std::uint64_t address = memory.allocate(256, RegionKind::constant);
+  memory.shadow_journal()->close(true);
+  EXPECT_TRUE(is_defined(memory, address, 256));
 }
 
 TEST(MemoryStates, CopySaveAndRestoreAHugeAllocation) {
