@@ -36,6 +36,11 @@ void require_writable(const std::string& path) {
   }
 }
 
+bool is_same_file(const std::string& a, const std::string& b) {
+  return !a.empty() && !b.empty() &&
+         fs::weakly_canonical(fs::absolute(a)) == fs::weakly_canonical(fs::absolute(b));
+}
+
 Measurements read_measurements(const std::string& file) {
   const std::string text = read_text(file);
   if (text.empty()) throw std::runtime_error(fmt::format("cannot read {}, or it is empty", file));
@@ -43,7 +48,7 @@ Measurements read_measurements(const std::string& file) {
 }
 
 void record(const fs::path& program, const fs::path& folder, const std::string& profile,
-            const Measurements& measured, calibration::RecordedProbes& recorded) {
+            Measurements& measured, calibration::RecordedProbes& recorded) {
   Request request;
   request.settings.checks = {};
   request.settings.device = folder / "device.toml";
@@ -57,6 +62,9 @@ void record(const fs::path& program, const fs::path& folder, const std::string& 
   const Measurements simulated = calibration::parse_probe_output(read_text(labels), labels);
   if (!std::ranges::equal(simulated.probes, measured.probes, {}, label, label)) {
     throw std::runtime_error("the measurements are of another release's probes; measure again");
+  }
+  for (std::size_t index = 0; index < measured.probes.size(); ++index) {
+    measured.probes[index].key = simulated.probes[index].key;  // this release may fit others
   }
 }
 
@@ -97,8 +105,8 @@ int calibrate_command(const Arguments& arguments) {
   if (request.output.empty() && request.saved_measurements.empty()) {
     throw UsageError("give --output, --save-measurements or both");
   }
-  if (request.output == request.saved_measurements ||
-      (!request.output.empty() && request.output == request.measurements)) {
+  if (is_same_file(request.output, request.saved_measurements) ||
+      is_same_file(request.output, request.measurements)) {
     throw UsageError("the profile would overwrite the measurements");
   }
   for (const std::string& path : {request.output, request.saved_measurements})

@@ -32,7 +32,7 @@ __global__ void chase(unsigned* data, unsigned lines, unsigned turns) {
 
 __global__ void write_and_fence(unsigned* data, unsigned turns) {
 #pragma unroll 1
-  for (unsigned turn = 0; turn < turns; ++turn) {
+  for (unsigned turn = 0; turn < turns; turn += one()) {
     data[turn * 1056 + threadIdx.x] = 0;
     __threadfence();
   }
@@ -58,7 +58,7 @@ __global__ void reread(T* data, unsigned stride, unsigned mask, int turns) {
   float sum = 0;
   unsigned at = scramble(blockIdx.x) * blockDim.x + threadIdx.x;
 #pragma unroll 1
-  for (int turn = 0; turn < turns; turn += 8) {
+  for (int turn = 0; turn < turns; turn += 8 * one()) {
     for (int i = 0; i < 8; ++i, at += blockDim.x)
       sum += total(Way::load(data + (at * stride & mask)));
   }
@@ -88,14 +88,14 @@ inline void probe_caches(const Areas& areas) {
   reread<ThroughL1><<<1, 1024>>>(words, 1, 16383, 512);
   label("", "words from L1");
   reread<ThroughL1><<<1, 1024>>>(vectors, 1, 4095, 256);
-  label("sm.shared_rate", "vectors from L1");
+  label("", "vectors from L1");
   for (const unsigned stride : {9, 33}) {
     reread<ThroughL1><<<1, 1024>>>(words, stride, 16383, 64);
     label("memory.tag_rate", "words from L1, stride", stride);
   }
-  reread<AroundL1><<<1, 1024>>>(vectors, 1, 8191, 128);
-  label("memory.sm_read_rate", "vectors from L2 to one SM");
-  reread<AroundL1><<<1, 1024>>>(words, 33, 32767, 32);
+  reread<AroundL1><<<1, 1024>>>(vectors, 1, 65535, 512);
+  label("", "vectors from L2 to one SM");
+  reread<AroundL1><<<1, 1024>>>(words, 33, 262143, 64);
   label("memory.sm_request_rate", "sectors from L2 to one SM");
   rewrite<<<1, 1024>>>(vectors, 1, 8191, 64);
   label("memory.sm_write_rate", "vectors from one SM to L2");
@@ -107,14 +107,18 @@ inline void probe_caches(const Areas& areas) {
   label("memory.lines_in_flight", "sectors from DRAM to one SM");
 
   const unsigned sms = areas.sms;
-  for (const unsigned blocks : {sms / 4, sms}) {
-    reread<AroundL1><<<blocks, 1024>>>(vectors, 1, 4 * mib / 16 - 1, 64);
-    label("memory.slice_rate", "vectors from L2, blocks", blocks);
+  for (const unsigned blocks : {sms / 16, sms / 4, sms / 2, sms}) {
+    reread<AroundL1><<<blocks, 1024>>>(vectors, 1, 4 * mib / 16 - 1, 8 * (8 * sms / blocks));
+    label(blocks == sms ? "memory.slice_rate" : "", "vectors from L2, blocks", blocks);
+  }
+  for (const unsigned size : {32, 256}) {
+    reread<AroundL1><<<sms, 1024>>>(vectors, 1, size * kib / 16 - 1, 32);
+    label("memory.pair_read_rate", "the same vectors from L2 to all, KiB", size);
   }
   reread<AroundL1><<<sms, 1024>>>(words, 33, mib - 1, 16);
   label("memory.slice_request_rate", "sectors from L2");
   rewrite<<<sms, 1024>>>(vectors, 1, 4 * mib / 16 - 1, 32);
-  label("memory.fabric_rate", "vectors to L2");
+  label("memory.slice_write_rate", "vectors to L2");
   for (const unsigned stride : {9, 33}) {
     rewrite<<<sms, 1024>>>(words, stride, mib - 1, 8);
     label("memory.partial_write_cycles", "words to L2, stride", stride);
@@ -125,11 +129,11 @@ inline void probe_caches(const Areas& areas) {
   }
   for (const unsigned count : {1, 32, 1024}) {
     accumulate<<<sms / 4, 256>>>(words, 1, count - 1, count == 1 ? 2 : 32);
-    label("memory.same_line_cycles", "atomic sums into words", count);
+    label("memory.same_sector_cycles", "atomic sums into words", count);
   }
   for (const unsigned count : {1, 32}) {
     accumulate_by_warp<<<sms, 256>>>(words, count - 1, 16);
-    label("memory.same_line_cycles", "one atomic sum a warp, into words", count);
+    label("memory.same_sector_cycles", "one atomic sum a warp, into words", count);
   }
 }
 
@@ -171,7 +175,8 @@ inline void probe_dram(const Areas& areas) {
   }
   for (const unsigned blocks : {1, 4, 8}) {
     stream_through<<<blocks * areas.sms, 256>>>(words, areas.second<float>(), 24 * mib / 4);
-    label("memory.dram_queue_cycles", "copy words in a loop, blocks to an SM", blocks);
+    label(blocks == 1 ? "memory.dram_jitter_cycles" : "memory.dram_queue_cycles",
+          "copy words in a loop, blocks to an SM", blocks);
     stream_through<<<blocks * areas.sms, 256>>>(vectors, areas.second<float4>(), 48 * mib / 16);
     label("memory.dram_queue_cycles", "copy vectors in a loop, blocks to an SM", blocks);
   }
@@ -179,7 +184,7 @@ inline void probe_dram(const Areas& areas) {
     stream_in<<<mib / 256, 256>>>(words, stride);
     label("memory.dram_row_cycles", "read a word in every", stride);
     stream_out<<<mib / 256, 256>>>(words, stride);
-    label("", "write a word in every", stride);
+    label(stride > 8 ? "memory.dram_row_cycles" : "", "write a word in every", stride);
   }
   for (const unsigned run : {1, 32}) {
     read_at_random<<<(run == 1 ? mib : 8 * mib) / 256, 256>>>(words, run, Areas::bytes / 4 - 1);

@@ -33,7 +33,7 @@ __global__ void standardise(const float* from, float* to, int length) {
     __syncthreads();
     if (threadIdx.x % 32 == 0) partial[threadIdx.x / 32] = sum;
     __syncthreads();
-    for (unsigned warp = 0; warp < blockDim.x / 32; ++warp) moments[pass] += partial[warp] / length;
+    for (unsigned warp = 0; warp < blockDim.x / 32; ++warp) moments[pass] += partial[warp] * 1e-3F;
   }
   for (int i = threadIdx.x; i < length; i += blockDim.x) {
     to[blockIdx.x * length + i] = (row[i] - moments[0]) * rsqrtf(moments[1] + 1);
@@ -95,7 +95,7 @@ inline void probe_mixtures(const Areas& areas) {
   const char* const key = "sm.overlap";
   for (const unsigned blocks : {8U, areas.sms}) {
     sum_columns<<<blocks, 256>>>(from, 256, to);
-    label("", "column sums, blocks", blocks);
+    label("memory.dram_jitter_cycles", "column sums, blocks", blocks);
     follow_indices<<<blocks, 256>>>(areas.first<int>(), from + 32 * mib, 32, to);
     label("", "indexed sums, blocks", blocks);
   }

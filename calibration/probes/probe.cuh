@@ -37,6 +37,9 @@ struct Areas {
 __device__ inline unsigned thread_index() { return blockIdx.x * blockDim.x + threadIdx.x; }
 __device__ inline unsigned thread_count() { return gridDim.x * blockDim.x; }
 
+// A step that no compiler knows, so that none unrolls a loop that takes it.
+__device__ inline int one() { return blockDim.z; }
+
 __device__ inline float total(float value) { return value; }
 __device__ inline float total(float4 value) { return value.x + value.y + value.z + value.w; }
 

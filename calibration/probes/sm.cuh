@@ -79,7 +79,7 @@ __global__ void repeat(T operand, int turns) {
   T values[Chains];
   for (int i = 0; i < Chains; ++i) values[i] = threadIdx.x + i + 1;
 #pragma unroll 1
-  for (int turn = 0; turn < turns; ++turn) {
+  for (int turn = 0; turn < turns; turn += one()) {
 #pragma unroll
     for (int i = 0; i < Steps; ++i)
       values[i % Chains] = Operation::step(values[i % Chains], operand);
@@ -132,7 +132,7 @@ __global__ void read_shared(unsigned stride, int turns) {
   __syncthreads();
   float sum = 0;
 #pragma unroll 1
-  for (int turn = 0; turn < turns; ++turn) {
+  for (int turn = 0; turn < turns; turn += one()) {
     const T* const row = data + threadIdx.x % 32 * stride + turn % 2 * 32;
     for (int i = 0; i < 8; ++i) sum += total(row[96 * i]);
   }
@@ -145,7 +145,7 @@ __global__ void count_in_shared(unsigned mask, int turns) {
   bins[threadIdx.x] = 0;
   __syncthreads();
 #pragma unroll 1
-  for (int turn = 0; turn < turns; ++turn) {
+  for (int turn = 0; turn < turns; turn += one()) {
     atomicAdd(bins + (scramble(threadIdx.x + turn * 1024) & mask), T{1});
   }
   __syncthreads();
@@ -159,7 +159,7 @@ __global__ void meet(int turns) {
 
 __global__ __cluster_dims__(2) void meet_in_cluster(int turns) {
 #pragma unroll 1
-  for (int turn = 0; turn < turns; ++turn) {
+  for (int turn = 0; turn < turns; turn += one()) {
     asm volatile("barrier.cluster.arrive.relaxed;\nbarrier.cluster.wait;" ::: "memory");
   }
 }

@@ -17,7 +17,7 @@ __global__ void multiply_by_warp(int turns) {
   unsigned in[6];
   for (int i = 0; i < 6; ++i) in[i] = noise(thread_index() * 6 + i);
 #pragma unroll 1
-  for (int turn = 0; turn < turns; ++turn) {
+  for (int turn = 0; turn < turns; turn += one()) {
 #pragma unroll
     for (int i = 0; i < 8; ++i) {
       float* const d = sums[i % Chains];
@@ -50,7 +50,7 @@ __global__ __launch_bounds__(256) void multiply_by_group(int turns, unsigned dat
   const std::uint64_t a = dynamic_shared() / 16 | 1ULL << 16 | 64ULL << 32 | 1ULL << 62;
   float d[64] = {};
 #pragma unroll 1
-  for (int turn = 0; turn < turns; ++turn) {
+  for (int turn = 0; turn < turns; turn += one()) {
     asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
 #pragma unroll
     for (int i = 0; i < Products; ++i) {
@@ -74,9 +74,9 @@ inline void probe_tensor_cores(const Areas& areas) {
   label("sm.tensor_cycles", "mma in a chain");
   for (const unsigned blocks : {1U, areas.sms}) {
     multiply_by_warp<8><<<blocks, 256>>>(600);
-    label(blocks == 1 ? "sm.tensor_rate" : "", "mma, blocks", blocks);
+    label(blocks == 1 ? "sm.tensor_rate" : "sm.tensor_slowdown", "mma, blocks", blocks);
     multiply_by_group<8><<<blocks, 256, 32 * kib>>>(48, ~0U);
-    label(blocks == 1 ? "sm.matrix_rate" : "", "wgmma, blocks", blocks);
+    label(blocks == 1 ? "sm.matrix_rate" : "sm.tensor_slowdown", "wgmma, blocks", blocks);
   }
   multiply_by_group<8><<<areas.sms, 256, 32 * kib>>>(48, 0);
   label("", "wgmma of zeros");
@@ -94,7 +94,7 @@ __global__ void copy_in_bulk(const char* data, unsigned mask, unsigned bytes, un
   asm volatile("fence.proxy.async;" ::: "memory");
   const unsigned stage_shift = __ffs(stages) - 1;
 #pragma unroll 1
-  for (unsigned turn = 0; turn < turns + stages; ++turn) {
+  for (unsigned turn = 0; turn < turns + stages; turn += one()) {
     const unsigned stage = turn & (stages - 1);
     if (turn >= stages) {
       asm volatile(
@@ -117,7 +117,7 @@ __global__ void copy_in_bulk(const char* data, unsigned mask, unsigned bytes, un
 
 __global__ void copy_by_thread(const float4* data, unsigned mask, unsigned turns) {
 #pragma unroll 1
-  for (unsigned turn = 0; turn < turns; ++turn) {
+  for (unsigned turn = 0; turn < turns; turn += one()) {
     asm volatile(
         "cp.async.cg.shared.global [%0], [%1], 16;\ncp.async.commit_group;\ncp.async.wait_group "
         "3;" ::"r"(dynamic_shared() + (turn % 4 * blockDim.x + threadIdx.x) * 16),

@@ -16,9 +16,9 @@ enum class Pipe : std::uint8_t {
   fp64,
   special,  // special functions, bit counts and most conversions
   shuffle,  // through shared memory's crossbar
-  memory,   // the access itself is a step of the stream
-  tensor,   // mma and wmma
-  control,  // branches, waits, and arithmetic that is done once for the whole warp
+  memory,   // and waits; what each does is a step of the stream
+  tensor,   // mma, wmma and wgmma
+  control,  // branches
 };
 inline constexpr std::size_t pipe_count = 9;
 using PipeCounts = std::array<std::uint32_t, pipe_count>;

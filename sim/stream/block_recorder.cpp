@@ -13,8 +13,8 @@ using events::Space;
 using events::SyncKind;
 using Kind = Step::Kind;
 
-constexpr std::uint64_t widest_lane_bytes = 32;
-constexpr unsigned rank_shift = 24;  // in a shared address
+constexpr std::uint64_t bank_bytes = 4;  // moving all lanes by this much changes no conflict
+constexpr unsigned rank_shift = 24;      // in a shared address
 
 std::uint64_t hash_of(const Pattern& pattern, const Scatter* scatter) {
   std::uint64_t shape = static_cast<std::uint64_t>(pattern.stride) + pattern.lanes + pattern.rows;
@@ -22,7 +22,7 @@ std::uint64_t hash_of(const Pattern& pattern, const Scatter* scatter) {
     for (const unsigned lane : {1, 2, 4, 8, 16, 31}) shape = shape * 33 + (*scatter)[lane];
   }
   if (pattern.is_on_chip()) shape += pattern.origin << 16;
-  return pattern.site + (shape * 0x9E3779B97F4A7C15 >> 40);
+  return (shape ^ shape >> 29 ^ std::uint64_t{pattern.site} << 24) * 0x9E3779B97F4A7C15 >> 51;
 }
 
 }  // namespace
@@ -52,8 +52,25 @@ void BlockRecorder::join(std::span<BlockRecorder* const> cluster) {
   rank_ = static_cast<std::uint32_t>(std::ranges::find(cluster, this) - cluster.begin());
 }
 
+// The inner loops of most kernels are these, so they are found without a hash.
+inline bool BlockRecorder::repeats_shared_access(const events::Access& access) {
+  if (access.space != Space::shared || access.scattered != nullptr || cluster_.size() > 1)
+    return false;
+  const std::uint32_t index = site_patterns_[access.site % site_patterns_.size()];
+  if (index >= stream_.patterns.size()) return false;
+  const Pattern& known = stream_.patterns[index];
+  if (known.site != access.site || known.space != Space::shared || known.lanes != access.lanes ||
+      known.stride != access.stride || known.origin != access.base % bank_bytes ||
+      known.bytes != access.bytes || known.scatter != Pattern::strided ||
+      known.mode.kind != access.mode.kind) {
+    return false;
+  }
+  stream_.warps[access.warp].push({Kind::on_chip_access, index});
+  return true;
+}
+
 void BlockRecorder::on_access(const events::Access& access) {
-  if (access.lanes == 0) return;
+  if (access.lanes == 0 || repeats_shared_access(access)) return;
   Pattern pattern{.site = access.site,
                   .space = access.space,
                   .mode = access.mode,
@@ -216,23 +233,32 @@ void BlockRecorder::record(std::uint32_t warp, Pattern pattern, const Scatter* s
   if (on_chip) {
     pattern.is_remote = cluster_.size() > 1 && pattern.space == Space::shared &&
                         &owner_of(static_cast<std::uint32_t>(pattern.origin)) != this;
-    pattern.origin %= widest_lane_bytes;
+    pattern.origin %= bank_bytes;
   }
 
-  std::uint32_t& index =
+  // Two guesses, so that two patterns of one loop cannot keep pushing each other out.
+  std::array<std::uint32_t, 2>& guesses =
       recent_patterns_[hash_of(pattern, scatter) & (recent_patterns_.size() - 1)];
+  std::uint32_t index = guesses[0];
   if (!can_reuse(index, pattern, scatter)) {
-    if (scatter != nullptr) {
-      pattern.scatter = static_cast<std::uint32_t>(stream_.scatters.size());
-      stream_.scatters.push_back(*scatter);
-    }
-    index = static_cast<std::uint32_t>(stream_.patterns.size());
-    stream_.patterns.push_back(pattern);
+    index = guesses[1];
+    if (!can_reuse(index, pattern, scatter)) index = add_pattern(pattern, scatter);
+    guesses = {index, guesses[0]};
   }
+  site_patterns_[pattern.site % site_patterns_.size()] = index;
   stream_.warps[warp].push(
       {.kind = on_chip ? Kind::on_chip_access : Kind::access,
        .index = index,
        .operand = static_cast<std::int32_t>(pattern.origin - stream_.patterns[index].origin)});
+}
+
+std::uint32_t BlockRecorder::add_pattern(Pattern pattern, const Scatter* scatter) {
+  if (scatter != nullptr) {
+    pattern.scatter = static_cast<std::uint32_t>(stream_.scatters.size());
+    stream_.scatters.push_back(*scatter);
+  }
+  stream_.patterns.push_back(pattern);
+  return static_cast<std::uint32_t>(stream_.patterns.size() - 1);
 }
 
 bool BlockRecorder::can_reuse(std::uint32_t index, const Pattern& pattern,

@@ -50,6 +50,8 @@ class BlockRecorder final : public events::BlockObserver {
   void record(std::uint32_t warp, Pattern pattern, const Scatter* scatter);
   [[nodiscard]] bool can_reuse(std::uint32_t index, const Pattern& pattern,
                                const Scatter* scatter) const;
+  bool repeats_shared_access(const events::Access& access);
+  std::uint32_t add_pattern(Pattern pattern, const Scatter* scatter);
   void record_flags(const events::Access& access);
 
   BlockRecorder& owner_of(std::uint32_t shared_address);
@@ -65,8 +67,9 @@ class BlockRecorder final : public events::BlockObserver {
   std::vector<BlockRecorder*> cluster_;
   std::uint32_t rank_ = 0;
   // Guesses at a pattern's index, by a hash of it. A wrong guess only costs a duplicate.
-  std::vector<std::uint32_t> recent_patterns_;
-  std::vector<Spin> spins_;  // for each warp
+  std::vector<std::array<std::uint32_t, 2>> recent_patterns_;
+  std::array<std::uint32_t, 256> site_patterns_{};  // likewise, by its site
+  std::vector<Spin> spins_;                         // for each warp
   std::array<Phases, 16> barriers_{};
   Phases cluster_barrier_;  // only the first block's is used
   std::vector<Mbarrier> mbarriers_;

@@ -1,5 +1,6 @@
 #include "sim/timing/block.h"
 
+#include <bit>
 #include <utility>
 
 #include "sim/memory/requests.h"
@@ -7,19 +8,41 @@
 namespace tilecheck::timing {
 namespace {
 
-// The passes through shared memory's banks.
-double passes_of(const stream::BlockStream& stream, const stream::Pattern& pattern,
-                 events::SiteUse use) {
+constexpr unsigned passes_per_attempt = 4;
+
+// Shared memory adds floats by a loop of compare-and-swap, in which one lane for each address wins.
+unsigned attempts_of(const stream::BlockStream& stream, const stream::Pattern& pattern) {
+  if (pattern.scatter == stream::Pattern::strided) {
+    return pattern.stride == 0 ? std::popcount(pattern.lanes) : 1;
+  }
+  const stream::Scatter& offsets = stream.scatters[pattern.scatter];
+  std::vector<std::uint64_t> active;
+  for (unsigned lane = 0; lane < events::warp_size; ++lane) {
+    if ((pattern.lanes >> lane & 1) != 0) active.push_back(offsets[lane]);
+  }
+  std::ptrdiff_t most = 1;
+  for (const std::uint64_t offset : active)
+    most = std::max(most, std::ranges::count(active, offset));
+  return static_cast<unsigned>(most);
+}
+
+// The passes through the banks, which shared memory and L1 have in common.
+double passes_of(const stream::BlockStream& stream, stream::Pattern pattern, events::SiteUse use) {
+  constexpr unsigned word_bytes = memory::line_bytes / events::warp_size;
+  constexpr double divergent_constant_passes = 8;
   if (use.merged == 0) return 0;
   if (pattern.is_bulk()) return 1.0 * pattern.rows * pattern.bytes / memory::line_bytes;
+  const bool is_strided = pattern.scatter == stream::Pattern::strided;
   if (pattern.space == events::Space::constant) {
-    return pattern.scatter == stream::Pattern::strided && pattern.stride == 0
-               ? 0
-               : events::warp_size / 4;
+    return is_strided && pattern.stride == 0 ? 0 : divergent_constant_passes;
   }
-  // Registers take 8 bytes a lane in a pass, even if all lanes get the same.
-  return std::max<double>(memory::shared_passes(stream, pattern, use.merged).passes,
-                          pattern.bytes * use.merged / 8);
+  if (pattern.space == events::Space::local || (is_strided && pattern.stride == pattern.bytes)) {
+    return std::max(pattern.bytes * use.merged / word_bytes, 1U);
+  }
+  pattern.space = events::Space::shared;
+  // Registers take two words a lane in a pass, even if all lanes get the same.
+  return std::max(memory::shared_passes(stream, pattern, use.merged).passes,
+                  pattern.bytes * use.merged / (2 * word_bytes));
 }
 
 }  // namespace
@@ -31,7 +54,10 @@ void Block::start(stream::BlockStream& next, const Launch& launch, const devices
   for (const stream::Pattern& pattern : stream.patterns) {
     const events::SiteUse use =
         pattern.site < sites.size() ? sites[pattern.site] : events::SiteUse{};
-    const double passes = pattern.is_on_chip() ? passes_of(stream, pattern, use) : 0;
+    double passes = passes_of(stream, pattern, use);
+    if (pattern.space == events::Space::shared && pattern.mode.rounds && !pattern.is_bulk()) {
+      passes *= passes_per_attempt * attempts_of(stream, pattern);
+    }
     patterns.push_back({use.stage, use.merged != 0, !pattern.mode.asynchronous,
                         ticks_of(passes * memory::line_bytes / timing.sm.shared_rate)});
   }
@@ -41,8 +67,7 @@ void Block::start(stream::BlockStream& next, const Launch& launch, const devices
     warp.position = warp.gathered_until = 0;
     warp.loaded_slots = 0;
     warp.writes_end = 0;
-    if (!std::exchange(warp.has_groups, false)) continue;
-    for (Groups& groups : warp.groups) groups.clear();
+    warp.groups.clear();
   }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <boost/container/small_vector.hpp>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -19,7 +20,6 @@ struct Block;
 // The commit groups of one queue that a warp has not yet waited for.
 class Groups {
  public:
-  void clear() { *this = {}; }
   void add_work(Ticks end) { newest_ = std::max(newest_, end); }
   // Of all its work so far.
   [[nodiscard]] Ticks end() const { return newest_; }
@@ -43,15 +43,16 @@ struct GatheredAccess {
   std::int32_t offset = 0;
 };
 
-struct Warp {
+// A device has thousands, so what most kernels use comes first, and stays in few of the host's
+// lines.
+struct alignas(64) Warp {
   Block* block = nullptr;
   const stream::WarpStream* steps = nullptr;
-  std::uint32_t index = 0;  // in its block
-  std::uint32_t id = 0;     // in its SM
   Ticks time = 0;
   stream::WarpStream::Position position = 0;
   stream::WarpStream::Position gathered_until = 0;  // accesses before this are in a stretch
-  Warp* next_waiter = nullptr;
+  std::uint32_t index = 0;                          // in its block
+  std::uint32_t id = 0;                             // in its SM
 
   // The stretch that it is in, if it is in one.
   const StretchCost* stretch = nullptr;
@@ -59,25 +60,24 @@ struct Warp {
   std::uint32_t stage = 0;
   std::uint32_t slices = 0;  // of the stage; none before it has begun
   std::uint32_t slices_done = 0;
-  std::vector<Ticks> shared_use;  // by stage
-  Ticks unawaited_use = 0;        // of shared memory, by asynchronous copies
-  std::vector<GatheredAccess> accesses;
-  std::size_t next_access = 0;
+  std::uint32_t next_access = 0;
   std::uint32_t words_in_flight = 0;  // of each lane's registers
-
+  Ticks unawaited_use = 0;            // of shared memory, by asynchronous copies
   Ticks own_loads_end = 0;
   Ticks writes_end = 0;
   std::uint32_t loaded_slots = 0;
+  std::uint32_t queued_bulk_commits = 0;
+  Warp* next_waiter = nullptr;
+  std::vector<Groups> groups;  // by Completion; empty until it uses one
+  bool awaits_bulk_commit = false;
+
+  boost::container::small_vector<Ticks, 4> shared_use;  // by stage
+  boost::container::small_vector<GatheredAccess, 4> accesses;
   std::array<Ticks, events::Stretch::slots> slot_ends{};  // meaningful for the loaded ones
 
-  bool has_groups = false;
-  bool awaits_bulk_commit = false;
-  std::uint32_t queued_bulk_commits = 0;
-  std::array<Groups, 4> groups{};
-
   Groups& groups_of(events::Completion queue) {
-    has_groups = true;
-    return groups[(static_cast<std::size_t>(queue) + groups.size() - 1) % groups.size()];
+    groups.resize(static_cast<std::size_t>(events::Completion::mbarrier) + 1);
+    return groups[static_cast<std::size_t>(queue)];
   }
   [[nodiscard]] bool has_access_in_stage() const {
     return next_access != accesses.size() && accesses[next_access].stage <= stage;
@@ -107,7 +107,7 @@ struct Launch {
   std::vector<Flag> flags{};
   std::uint32_t resident_warps = 1;
   Ticks start = 0;
-  Ticks writes_end = 0;
+  Ticks last_reply = 0;
 };
 
 // The blocks in one place.

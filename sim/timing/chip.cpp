@@ -86,7 +86,10 @@ class Context {
   Context() { enter(); }
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
-  ~Context() { sc_core::sc_curr_simcontext = sc_core::sc_default_global_context = nullptr; }
+  ~Context() {
+    context_.reset();
+    enter();
+  }
 
   void enter() const {
     sc_core::sc_curr_simcontext = sc_core::sc_default_global_context = context_.get();
@@ -129,7 +132,9 @@ Chip::Chip(std::uint32_t sms) : modules_(std::make_unique<Modules>()) {
   modules_->progress.dram = &modules_->dram;
   modules_->crossbar.out.bind(modules_->l2.in);
   modules_->l2.out.bind(modules_->dram.in);
-  sc_core::sc_start(sc_core::SC_ZERO_TIME);  // ends the elaboration
+  // This ends the elaboration. SystemC would warn, on standard output, that nothing ran.
+  sc_core::sc_report_handler::set_actions(sc_core::SC_WARNING, sc_core::SC_DO_NOTHING);
+  sc_core::sc_start(sc_core::SC_ZERO_TIME);
 }
 
 Chip::~Chip() { modules_->context.enter(); }

@@ -48,7 +48,12 @@ StageCost cost_of(const events::Stage& stage, const devices::Timing& timing) {
   use(Resource::tensor, stage.tensor_work, sm.tensor_rate);
   cost.shuffles = ticks_of(lanes_on(Pipe::shuffle) / sm.shuffle_rate);
   cost.busiest = std::max(std::ranges::max(cost.use), cost.shuffles);
-  cost.alone = std::max(cost.busiest, ticks_of(chain_cycles(stage.chain, timing)));
+  cost.alone = std::max(cost.busiest, ticks_of(chain_cycles(stage.chain, timing))) +
+               ticks_of(count(counts, Pipe::control) * sm.jump_cycles);
+  events::PipeCounts carried = stage.chain;  // the branch goes, and the first load moves ahead
+  carried[static_cast<std::size_t>(Pipe::control)] = 0;
+  if (std::uint32_t& loads = carried[static_cast<std::size_t>(Pipe::memory)]; loads != 0) --loads;
+  cost.again = std::max(cost.busiest, ticks_of(chain_cycles(carried, timing)));
   cost.matrix = ticks_of(1.0 * stage.matrix_work * quarters / sm.matrix_rate);
   cost.matrix_shared = ticks_of(stage.matrix_shared_bytes / sm.shared_rate);
   return cost;
@@ -66,7 +71,6 @@ std::vector<StretchCost> costs_of(const events::Code& code, const devices::Timin
       cost.alone += cost.stages.emplace_back(cost_of(stage, timing)).alone;
       cost.fetch += ticks_of(total(stage.instructions) * timing.launch.fetch_cycles);
     }
-    if (cost.alone != 0) cost.stages.back().alone += ticks_of(timing.sm.jump_cycles);
   }
   return costs;
 }

@@ -20,8 +20,9 @@ struct StageCost {
   Ticks shuffles = 0;                          // of shared memory's time
   Ticks busiest = 0;                           // of all those
   Ticks alone = 0;                             // how long it takes on an idle SM
-  Ticks matrix = 0;                            // of the tensor core's time, without waiting for it
-  Ticks matrix_shared = 0;                     // likewise, of shared memory's
+  Ticks again = 0;          // how long each later turn takes, in an unrolled loop
+  Ticks matrix = 0;         // of the tensor core's time, without waiting for it
+  Ticks matrix_shared = 0;  // likewise, of shared memory's
   bool needs_own_loads = false;
   std::uint32_t needed_slots = 0;
 };

@@ -1,4 +1,4 @@
-// The links between the SMs and L2.
+// The links between the SMs and L2. The two SMs of a pair share one for their replies.
 #pragma once
 
 #include <vector>
@@ -14,9 +14,10 @@ class Crossbar final : public sc_core::sc_module, public Target, public Initiato
 
   void begin_launch(const devices::Profile& device) {
     const auto& memory = device.timing.memory;
-    links_.assign(device.sm_count(), {});
+    outward_.assign(device.sm_count(), {});
+    inward_.assign((device.sm_count() + 1) / 2, {});
     request_cost_ = ticks_of(1 / memory.sm_request_rate);
-    read_cost_ = ticks_of(memory::sector_bytes / memory.sm_read_rate);
+    read_cost_ = ticks_of(memory::sector_bytes / memory.pair_read_rate);
     write_cost_ = ticks_of(memory::sector_bytes / memory.sm_write_rate);
   }
 
@@ -25,28 +26,26 @@ class Crossbar final : public sc_core::sc_module, public Target, public Initiato
     Transit& transit = *payload.get_extension<Transit>();
     const Request& request = *transit.request;
     const Ticks sectors = request.outcome.to_l2;
-    Link& link = links_[request.sm];
-    transit.pass(link.out, std::max(request_cost_, payload.is_write() ? sectors * write_cost_ : 0));
+    transit.pass(outward_[request.sm],
+                 std::max(request_cost_, payload.is_write() ? sectors * write_cost_ : 0));
     if (request.kind == AccessKind::load || request.kind == AccessKind::atomic) {
-      transit.pass(link.back, sectors * read_cost_);
+      transit.pass(inward_[request.sm / 2], sectors * read_cost_);
     }
     out->b_transport(payload, delay);
   }
 
-  // Of each link's busier direction, added up.
+  // Of the busier direction of each SM that sent anything, added up.
   [[nodiscard]] double busy_ticks() const {
     Ticks sum = 0;
-    for (const Link& link : links_) sum += std::max(link.out.busy, link.back.busy);
+    for (std::size_t sm = 0; sm < outward_.size(); ++sm) {
+      if (outward_[sm].busy != 0) sum += std::max(outward_[sm].busy, inward_[sm / 2].busy);
+    }
     return static_cast<double>(sum);
   }
 
  private:
-  struct Link {
-    Server out;
-    Server back;
-  };
-
-  std::vector<Link> links_;  // by SM
+  std::vector<Server> outward_;  // by SM
+  std::vector<Server> inward_;   // by pair
   Ticks request_cost_ = 0;
   Ticks read_cost_ = 0;
   Ticks write_cost_ = 0;

@@ -68,7 +68,7 @@ class Gpu::State {
 
   Result end_launch() {
     while (free_.size() != clusters_.size()) run();
-    end_ = std::max(end_, launch_.writes_end);
+    end_ = std::max(end_, launch_.last_reply);
     const double hertz = 1000.0 * device.clock_khz;
     const double overhead = device.timing.launch.cycles;
     const double cycles = static_cast<double>(end_ - launch_.start) / ticks_per_cycle + overhead;
@@ -82,6 +82,10 @@ class Gpu::State {
     for (double& share : result.utilisation) share /= std::max(cycles, 1.0) * ticks_per_cycle;
     count_arithmetic(launch_.record.kernel->code, launch_.stretches, device.timing,
                      hertz * result.sms, result);
+    // The GPU lowers its clock to stay within its power.
+    const double tensor_load =
+        std::min(result.tensor.seconds_at_peak / result.seconds / full_load, 1.0);
+    result.seconds *= 1 + device.timing.sm.tensor_slowdown * tensor_load;
     result.broken_waits = broken_waits_;
     return result;
   }
@@ -89,6 +93,7 @@ class Gpu::State {
   devices::Profile device;
 
  private:
+  static constexpr double full_load = 0.6;  // of the tensor cores' peak
   // Between launches, so that none inherits a queue, or a part of a quantum.
   static constexpr Ticks pause = 65536 * ticks_per_cycle;
 

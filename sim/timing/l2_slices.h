@@ -16,17 +16,18 @@ class L2Slices final : public sc_core::sc_module, public Target, public Initiato
   void begin_launch(const devices::Profile& device) {
     const auto& memory = device.timing.memory;
     slices_.assign(static_cast<std::size_t>(memory.slices), {});
-    atomic_lines_.assign(atomic_line_count, {});
+    atomic_sectors_.assign(atomic_queues, {});
     fabric_ = {};
     sectors_ = 0;
     hit_latency_ = time_of(ticks_of(memory.l2_cycles));
     fabric_latency_ = time_of(ticks_of(memory.fabric_cycles));
     request_cost_ = ticks_of(1 / memory.slice_request_rate);
-    sector_cost_ = ticks_of(memory::sector_bytes / memory.slice_rate);
+    read_cost_ = ticks_of(memory::sector_bytes / memory.slice_rate);
+    write_cost_ = ticks_of(memory::sector_bytes / memory.slice_write_rate);
     fabric_cost_ = memory::sector_bytes / memory.fabric_rate * ticks_per_cycle;
     partial_cost_ = ticks_of(memory.partial_write_cycles);
     atomic_cost_ = ticks_of(memory.atomic_cycles);
-    same_line_cost_ = ticks_of(memory.same_line_cycles);
+    same_sector_cost_ = ticks_of(memory.same_sector_cycles);
   }
 
   void b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) override {
@@ -56,12 +57,12 @@ class L2Slices final : public sc_core::sc_module, public Target, public Initiato
     return static_cast<double>(std::ranges::max(slices_, {}, &Server::busy).busy);
   }
   [[nodiscard]] double atomics_busy_ticks() const {
-    return static_cast<double>(std::ranges::max(atomic_lines_, {}, &Server::busy).busy);
+    return static_cast<double>(std::ranges::max(atomic_sectors_, {}, &Server::busy).busy);
   }
   [[nodiscard]] double fabric_busy_ticks() const { return static_cast<double>(fabric_.busy); }
 
  private:
-  static constexpr std::size_t atomic_line_count = 4096;
+  static constexpr std::size_t atomic_queues = 4096;
 
   // A request from the far side goes to a slice there first, and what that lacks to its home.
   void occupy(Transit& transit, std::uint32_t line) {
@@ -69,7 +70,8 @@ class L2Slices final : public sc_core::sc_module, public Target, public Initiato
     const Request& request = *transit.request;
     const memory::Outcome& outcome = request.outcome;
     const auto cost_of = [&](Ticks sectors) {
-      return std::max(request_cost_, sectors * sector_cost_);
+      return std::max(request_cost_,
+                      sectors * (request.kind == AccessKind::store ? write_cost_ : read_cost_));
     };
     sectors_ += outcome.to_l2;
     const std::uint32_t home = spread(line, slices_.size());
@@ -80,24 +82,27 @@ class L2Slices final : public sc_core::sc_module, public Target, public Initiato
     Ticks cost = cost_of(outcome.to_l2) + request.partial_sectors * partial_cost_;
     if (request.kind == AccessKind::atomic || request.kind == AccessKind::reduction) {
       cost = outcome.to_l2 * atomic_cost_;
-      transit.pass(atomic_lines_[spread(line, atomic_line_count)], outcome.to_l2 * same_line_cost_);
+      transit.pass(
+          atomic_sectors_[spread(line << memory::line_sectors | request.sectors, atomic_queues)],
+          same_sector_cost_);
     }
     transit.pass(slices_[home], cost);
   }
 
   std::vector<Server> slices_;
-  std::vector<Server> atomic_lines_;  // by a hash of the line
+  std::vector<Server> atomic_sectors_;  // by a hash of the line and the sectors
   Server fabric_;
   std::uint64_t sectors_ = 0;
   Fills fills_{15};
   sc_core::sc_time hit_latency_;
   sc_core::sc_time fabric_latency_;
   Ticks request_cost_ = 0;
-  Ticks sector_cost_ = 0;
+  Ticks read_cost_ = 0;
+  Ticks write_cost_ = 0;
   double fabric_cost_ = 0;
   Ticks partial_cost_ = 0;
   Ticks atomic_cost_ = 0;
-  Ticks same_line_cost_ = 0;
+  Ticks same_sector_cost_ = 0;
 };
 
 }  // namespace tilecheck::timing

@@ -13,25 +13,23 @@ void MemoryPort::begin_launch(Launch& launch, const devices::Timing& timing) {
   reads_.reset(static_cast<std::size_t>(timing.memory.lines_in_flight));
   writes_.reset(static_cast<std::size_t>(timing.memory.writes_in_flight));
   tag_cost_ = ticks_of(1 / timing.memory.tag_rate);
-  sector_cost_ = ticks_of(memory::sector_bytes / timing.sm.shared_rate);
   request_cost_ = ticks_of(1 / timing.memory.sm_request_rate);
   hit_latency_ = ticks_of(timing.memory.l1_cycles);
   bulk_latency_ = ticks_of(timing.memory.bulk_cycles);
 }
 
-Ticks MemoryPort::access(const Warp& warp, const stream::Pattern& pattern, std::uint64_t start,
-                         Ticks time) {
+Ticks MemoryPort::access(const Warp& warp, const GatheredAccess& access, Ticks time) {
   const Block& block = *warp.block;
+  const stream::Pattern& pattern = block.stream.patterns[access.pattern];
   const auto resident = static_cast<std::uint32_t>(block.slot * block.warps.size() + warp.index);
-  memory::line_requests(block.stream, pattern, start, {resident, launch_->resident_warps}, lines_);
+  memory::line_requests(block.stream, pattern, pattern.origin + access.offset,
+                        {resident, launch_->resident_warps}, lines_);
   const Ticks begun = std::max(time, tags_.free_at);
   Ticks end = 0;
-  Ticks sectors = 0;
   for (const memory::LineRequest& line : lines_) {
     time = tags_.serve(time, tag_cost_);
     const memory::Outcome outcome = launch_->caches->access(sm_, pattern.mode, line);
     const auto number = static_cast<std::uint32_t>(outcome.line);
-    sectors += outcome.asked;
     if (outcome.to_l2 == 0) {
       end = std::max({end, time + hit_latency_, fills_.arrival_of(number)});
       continue;
@@ -41,8 +39,7 @@ Ticks MemoryPort::access(const Warp& warp, const stream::Pattern& pattern, std::
     tags_.free_at = time;
     end = std::max(end, reply);
   }
-  const Ticks passes = std::max<Ticks>(sectors, memory::line_sectors) * sector_cost_;
-  return std::max(end, banks_.serve(begun, passes) + hit_latency_);
+  return std::max(end, banks_.serve(begun, block.patterns[access.pattern].shared) + hit_latency_);
 }
 
 Ticks MemoryPort::copy_line(const events::AccessMode& mode, const memory::LineRequest& line,
@@ -57,14 +54,17 @@ Ticks MemoryPort::send(const memory::Outcome& outcome, AccessKind kind,
   const bool writes = kind == AccessKind::store || kind == AccessKind::reduction;
   Window& window = writes ? writes_ : reads_;
   time = std::max(time, window.opens_at());
-  Request request{.outcome = outcome, .kind = kind, .sm = sm_, .sent = time};
+  Request request{.outcome = outcome,
+                  .kind = kind,
+                  .sm = sm_,
+                  .sectors = line.bytes.touched_sectors(),
+                  .sent = time};
   if (kind == AccessKind::store) {
-    request.partial_sectors =
-        memory::count_sectors(line.bytes.touched_sectors() ^ line.bytes.whole_sectors());
+    request.partial_sectors = memory::count_sectors(request.sectors ^ line.bytes.whole_sectors());
   }
   const Ticks reply = chip_.transport(request);
   window.occupy_until(reply);
-  if (writes) launch_->writes_end = std::max(launch_->writes_end, reply);
+  if (kind != AccessKind::prefetch) launch_->last_reply = std::max(launch_->last_reply, reply);
   return reply;
 }
 

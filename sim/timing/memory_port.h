@@ -23,7 +23,7 @@ class MemoryPort {
   [[nodiscard]] Ticks l1_busy() const { return tags_.busy; }
 
   // These return when the data is back, or written.
-  Ticks access(const Warp& warp, const stream::Pattern& pattern, std::uint64_t start, Ticks time);
+  Ticks access(const Warp& warp, const GatheredAccess& access, Ticks time);
   Ticks copy_line(const events::AccessMode& mode, const memory::LineRequest& line, Ticks time);
 
  private:
@@ -43,7 +43,6 @@ class MemoryPort {
   std::vector<memory::LineRequest> lines_;
 
   Ticks tag_cost_ = 0;
-  Ticks sector_cost_ = 0;
   Ticks request_cost_ = 0;
   Ticks hit_latency_ = 0;
   Ticks bulk_latency_ = 0;

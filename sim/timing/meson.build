@@ -17,6 +17,6 @@ sim_timing = declare_dependency(
     'result.cpp',
     'sm.cpp',
     'sm_waits.cpp',
-    dependencies: [hot_code, sim_memory, systemc],
+    dependencies: [hot_code, boost_headers, sim_memory, systemc],
   ),
 )

@@ -14,6 +14,7 @@ struct Request {
   memory::Outcome outcome;
   events::AccessKind kind = events::AccessKind::load;
   std::uint32_t sm = 0;
+  memory::SectorMask sectors = 0;
   std::uint32_t partial_sectors = 0;  // of a store
   Ticks sent = 0;
 };

@@ -22,7 +22,7 @@ constexpr std::array<std::string_view, resource_count> names{"instruction issue"
                                                              "L1 lookups",
                                                              "the SMs' links to L2",
                                                              "L2",
-                                                             "atomics on one line",
+                                                             "atomics on one address",
                                                              "the fabric in L2",
                                                              "DRAM",
                                                              "block dispatch"};

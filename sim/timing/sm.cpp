@@ -103,6 +103,7 @@ Ticks Sm::run(Ticks until) {
     } else if (next == warp_time) {
       Warp& warp = *warps_[ready_.top() % (1U << id_bits)];
       ready_.pop();
+      if (!ready_.empty()) __builtin_prefetch(warps_[ready_.top() % (1U << id_bits)]);
       advance(warp);
     } else {
       serve_copy_engine();
@@ -182,8 +183,9 @@ void Sm::gather(Warp& warp, std::uint32_t stretch) {
   }
   warp.gathered_until = at;
   if (only_accesses) warp.position = at;
-  if (!std::ranges::is_sorted(warp.accesses, {}, &GatheredAccess::stage)) {
-    std::ranges::stable_sort(warp.accesses, {}, &GatheredAccess::stage);
+  const std::span accesses(warp.accesses.data(), warp.accesses.size());
+  if (!std::ranges::is_sorted(accesses, {}, &GatheredAccess::stage)) {
+    std::ranges::stable_sort(accesses, {}, &GatheredAccess::stage);
   }
 }
 
@@ -234,8 +236,7 @@ void Sm::run_slice(Warp& warp, const StageCost& cost) {
   };
   const Ticks start = warp.time;
   const Ticks shared = times(part, warp.shared_use[warp.stage]) + times(turns, cost.shuffles);
-  // The later turns of an unrolled loop run in the first one's gaps.
-  Ticks end = start + times(part, cost.alone) + times(turns - part, cost.busiest);
+  Ticks end = start + times(part, cost.alone) + times(turns - part, cost.again);
   std::array<Server, quarter_resources>& pipes = pipes_[warp.id % quarters];
   for (std::size_t pipe = 0; pipe < quarter_resources; ++pipe) {
     if (cost.use[pipe] == 0) continue;
@@ -284,7 +285,7 @@ void Sm::issue(Warp& warp, const GatheredAccess& access) {
     return queue_job(Job::Kind::copy, warp, {Step::Kind::access, access.pattern, access.offset});
   }
   const Ticks accepted = std::max(warp.time, port_.l1_free_at());
-  const Ticks end = port_.access(warp, pattern, pattern.origin + access.offset, accepted);
+  const Ticks end = port_.access(warp, access, accepted);
   warp.time = accepted;
   const AccessKind kind = pattern.mode.kind;
   if (pattern.mode.asynchronous) return warp.groups_of(Completion::copy_group).add_work(end);

@@ -11,6 +11,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from profiling import report_profiling
+
 HERE = Path(__file__).resolve().parent
 BUILD = HERE.parents[1] / "build"
 CASES = sorted(path.stem for path in HERE.glob("cases/*.cu"))
@@ -176,6 +178,9 @@ def main() -> None:
         parser.error(f"there is no case '{name}'; the cases are {', '.join(CASES)}")
     results = report_cases(chosen or CASES)
     report_checks(chosen or CASES, results)
+    named = zip(chosen or CASES, results, strict=True)
+    if plain := {name: r.processor_seconds for name, r in named if r.counts_in_mean}:
+        report_profiling(BUILD, plain)
     if not chosen:
         print()
         report_mean(results)

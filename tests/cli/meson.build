@@ -32,7 +32,7 @@ foreach name, program : cli_subjects
   cli_environment += {name: program.full_path()}
   cli_programs += program
 endforeach
-foreach name : ['run', 'processes', 'profile', 'runtime', 'mutate', 'undefined']
+foreach name : ['run', 'processes', 'profile', 'runtime', 'mutate', 'undefined', 'time']
   test(
     'cli ' + name,
     find_program('python3'),

@@ -71,7 +71,6 @@ class Profile(CommandTest):
         for flags, cause in [
             (["--metrics", "dram_bytes_reed"], f"the nearest are\n  {READS}"),
             (["--metrics", "hit_rate"], f"the nearest are\n  {HIT_RATE}"),
-            (["--metrics", f"{READS},gpu__time_duration.sum"], "time is not modelled"),
             (["--cache-control", "some"], "all, none"),
             (["-k", "regex:("], "regular expression"),
             (["--log-file", "no/folder.csv"], "no/folder.csv"),

@@ -35,6 +35,14 @@ Cost sequence(std::initializer_list<std::pair<Pipe, std::uint32_t>> parts) {
 
 Cost on(Pipe pipe, std::uint32_t count = 1) { return sequence({{pipe, count}}); }
 
+// With a test, and a branch that is seldom taken, for operands that need a slower way.
+Cost with_slow_path(Cost cost) {
+  cost.instructions[static_cast<std::size_t>(integer)] += 2;
+  cost.flexible += 2;
+  cost.instructions[static_cast<std::size_t>(control)] = 1;
+  return cost;
+}
+
 Cost flexible(std::uint32_t count) {
   Cost cost{.flexible = count};
   cost.chain[static_cast<std::size_t>(integer)] = count;
@@ -76,7 +84,7 @@ Cost matrix_product(const Mnemonic& m, const OperandFacts& operands) {
   if (m.has("s8 u8") || (by_group && m.has("e4m3 e5m2"))) work /= 2;  // mma widens fp8 first
   if (m.has("b1")) work /= 16;
 
-  Cost cost = on(by_group ? control : tensor);
+  Cost cost = on(tensor);
   cost.operations.tensor = 2 * products / 32;
   if (!by_group) {
     cost.instructions[static_cast<std::size_t>(tensor)] =
@@ -85,6 +93,7 @@ Cost matrix_product(const Mnemonic& m, const OperandFacts& operands) {
     return cost;
   }
   const bool a_is_shared = operands.doublewords_read > 1;
+  cost.chain = {};
   cost.matrix_work = work;
   cost.matrix_shared_bytes =
       (columns * (sparse ? 2 : 1) + (a_is_shared ? rows : 0)) * row_bytes / group_warps;
@@ -105,7 +114,7 @@ std::optional<Cost> memory_instruction(const Mnemonic& m, const OperandFacts& op
     // Only integers have an instruction for it; the rest is a loop of compare-and-swap.
     Cost cost = m.has("u32 s32 b32")
                     ? on(memory, 2)
-                    : sequence({{memory, 3}, {fp32, 1}, {integer, 1}, {control, 2}});
+                    : sequence({{memory, 3}, {fp32, 1}, {integer, 1}, {control, 1}});
     cost.role = Role::shared_store;
     return cost;
   }
@@ -138,9 +147,13 @@ Cost conversion(const Mnemonic& m) {
 Cost special_function(const Mnemonic& m) {
   if (m.has("f64")) {
     if (m.has("approx")) return on(special);
-    return sequence({{special, 1}, {fp64, 8}, {integer, 4}, {control, 3}});
+    return with_slow_path(sequence({{special, 1}, {fp64, 8}, {integer, 2}}));
   }
-  if (!m.has("approx full")) return sequence({{special, 1}, {fp32, 5}, {integer, 2}, {control, 3}});
+  if (!m.has("approx full")) {
+    Cost cost = with_slow_path(sequence({{special, 1}, {fp32, 5}, {control, 1}}));
+    if (m.is("div")) ++cost.instructions[static_cast<std::size_t>(special)];  // which also tests
+    return cost;
+  }
   if (m.has("f16x2 bf16x2")) return on(special, 2);
   const std::uint32_t steps = m.is("div sin cos") ? 1 : 0;
   // The unit flushes subnormals, so others scale them first.
@@ -169,7 +182,7 @@ Cost integer_arithmetic(const Mnemonic& m, const OperandFacts& operands) {
   const std::uint32_t words = wide ? 2 : 1;
   if (m.is("div rem")) {
     if (operands.last_is_literal) return sequence({{multiply, 2 * words}, {integer, 2 * words}});
-    return wide ? sequence({{special, 3}, {multiply, 35}, {integer, 30}, {control, 4}})
+    return wide ? sequence({{special, 3}, {multiply, 35}, {integer, 30}, {control, 2}})
                 : sequence({{special, 3}, {multiply, 6}, {integer, 9}});
   }
   if (m.is("mul mad mul24 mad24 madc dp4a dp2a")) {
@@ -210,9 +223,11 @@ std::uint32_t Cost::size() const {
 Cost cost_of(const Mnemonic& m, const OperandFacts& operands) {
   if (const std::optional<Cost> cost = memory_instruction(m, operands)) return *cost;
   if (m.is("mma") || m.has("mma mma_async")) return matrix_product(m, operands);
-  if (m.is("bar") && m.has("warp")) return in_role(Role::shared_store, control);
+  if (m.is("bar") && m.has("warp")) return in_role(Role::shared_store, memory);
   if (m.is("bar barrier mbarrier cp st red wgmma fence membar call griddepcontrol")) {
-    return in_role(Role::ordering, control);
+    Cost cost = in_role(Role::ordering, m.is("call") ? control : memory);
+    if (m.has("try_wait test_wait")) cost.chain = on(memory).chain;
+    return cost;
   }
   if (m.is("shfl match redux movmatrix")) return on(shuffle);
   if (m.is("mov cvta mapa")) {

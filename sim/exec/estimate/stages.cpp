@@ -142,10 +142,11 @@ class Scheduler {
         nodes_[earlier].leads_to_load |= node.leads_to_load && nodes_[earlier].level == node.level;
       }
     }
+    const std::uint32_t free_place = place_of_free_work(loads_at_level_one);
     for (std::size_t index = 0; index < nodes_.size(); ++index) {
       Node& node = nodes_[index];
-      const bool is_late = !node.leads_to_load && node.level == 0 && loads_at_level_one;
-      node.place = 2 * (is_late ? 1 : node.level) + (node.leads_to_load ? 0 : 1);
+      node.place = 2 * node.level + (node.leads_to_load ? 0 : 1);
+      if (node.place == 1) node.place = free_place;
       if (instructions_[index].has_role(Role::ordering))
         node.place = std::max(node.place, last_place);
       last_place = std::max(last_place, node.place);
@@ -157,6 +158,23 @@ class Scheduler {
       }
       add(node.chain, instructions_[index].cost.chain);
     }
+  }
+
+  // Of what waits for no load and leads to none. A loop's counting and its branch fit between the
+  // last consumers; more than that runs while the loads are on their way.
+  [[nodiscard]] std::uint32_t place_of_free_work(bool loads_at_level_one) const {
+    constexpr std::uint32_t little = 8;
+    std::uint32_t size = 0;
+    std::uint32_t level = 0;
+    for (std::size_t index = 0; index < nodes_.size(); ++index) {
+      const Node& node = nodes_[index];
+      const Instruction& instruction = instructions_[index];
+      if (!instruction.has_role(Role::alias)) level = std::max(level, node.level);
+      if (node.level != 0 || node.leads_to_load) continue;
+      size += instruction.cost.size() + (instruction.has_role(Role::store) ? little : 0);
+    }
+    if (size <= little) return 2 * level + 1;
+    return loads_at_level_one ? 3 : 1;
   }
 
   static void add_to(events::Stage& stage, const Node& node, const Cost& cost) {

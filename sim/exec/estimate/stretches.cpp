@@ -13,7 +13,7 @@ namespace {
 
 // ptxas's habits, in machine instructions.
 constexpr std::uint32_t longest_predicated_branch = 14;
-constexpr std::uint32_t longest_unrolled_body = 40;
+constexpr std::uint32_t longest_unrolled_body = 80;
 constexpr std::uint8_t unrolled_turns = 4;
 
 void announce(const Step& step) {
@@ -59,8 +59,8 @@ bool only_polls(std::span<const Instruction> loop) {
   return polls;
 }
 
-// ptxas unrolls a short loop that counts in constant steps. That matters if its loads can then
-// start together.
+// ptxas unrolls a short loop that counts in constant steps. It is counted as unrolled only if
+// nothing keeps its turns' loads from starting together.
 bool is_unrolled(std::span<const Instruction> body) {
   const auto any = [&](Role role) {
     return std::ranges::any_of(body, [&](const Instruction& one) { return one.has_role(role); });
@@ -185,6 +185,19 @@ class Cutter {
   std::vector<Cut> cuts_;
 };
 
+// The executor computes once for a launch what each warp of a GPU computes for itself.
+void add_hoisted_work(std::span<const Draft> prologue, std::span<const events::Site> sites,
+                      events::Stage& stage) {
+  std::optional<SiteId> last;
+  for (const Draft& draft : prologue) {
+    if (std::exchange(last, draft.site) == draft.site) continue;
+    const Cost cost = cost_of(Mnemonic(sites[draft.site].instruction), {.variables_read = 1});
+    std::ranges::transform(stage.instructions, cost.instructions, stage.instructions.begin(),
+                           std::plus{});
+    stage.instructions[static_cast<std::size_t>(events::Pipe::integer)] += cost.flexible;
+  }
+}
+
 void spread_through_aliases(const Listing& listing, std::vector<std::uint32_t>& load_slots) {
   for (bool changed = true; std::exchange(changed, false);) {
     for (const Instruction& alias : listing.instructions) {
@@ -233,6 +246,7 @@ void describe_stretches(FlowGraph& graph, std::span<const Draft> prologue, const
     const auto instructions = instructions_of(cuts[index]);
     events::Stretch& stretch = code.stretches[first_stretch + index];
     arrange_in_stages(instructions, load_slots, stretch, code.sites);
+    if (index == 0 && first_stretch == 0) add_hoisted_work(prologue, sites, stretch.stages.front());
     stretch.spins = cuts[index].spins;
     const bool chases_pointers = std::ranges::any_of(instructions, &Instruction::loads) &&
                                  std::ranges::any_of(stretch.stages, [&](const auto& stage) {
