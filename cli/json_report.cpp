@@ -1,30 +1,19 @@
 #include "cli/json_report.h"
 
-#include <boost/json/serialize.hpp>
-#include <boost/json/value.hpp>
 #include <cmath>
 #include <filesystem>
 
+#include "cli/json_values.h"
 #include "cli/nvcc.h"
 #include "cli/text.h"
 
 namespace tilecheck::cli {
 namespace {
 
-namespace json = boost::json;
 using Cause = check::Obstacle::Cause;
 
 // Goes up when a field is removed or changes its meaning.
 constexpr int format_version = 1;
-
-template <typename Range, typename Convert>
-json::array list(const Range& range, Convert convert) {
-  json::array values;
-  for (const auto& element : range) values.emplace_back(convert(element));
-  return values;
-}
-
-json::value string_of(std::string_view text) { return json::string_view(text); }
 
 json::array dimensions(const events::Dim3& dim) { return {dim.x, dim.y, dim.z}; }
 
@@ -61,27 +50,50 @@ void add_site(json::object& object, const events::Site& site) {
   object["ptx_line"] = site.ptx_line;
 }
 
+void add_threads(json::object& object, const std::optional<check::Threads>& threads) {
+  if (!threads) return;
+  object["block"] = dimensions(threads->block);
+  object["warp"] = threads->warp;
+  json::array& lanes = object["lanes"].emplace_array();
+  for (unsigned lane = 0; lane < events::warp_size; ++lane) {
+    if ((threads->lanes >> lane & 1) != 0) lanes.emplace_back(lane);
+  }
+}
+
 json::object finding_object(const check::Finding& finding) {
   json::object object{{"kind", string_of(name_of(finding.kind))},
                       {"severity", string_of(name_of(finding.severity))},
                       {"message", finding.message}};
   add_kernel(object, finding.kernel);
   add_site(object, finding.site);
-  if (const auto& threads = finding.threads) {
-    object["block"] = dimensions(threads->block);
-    object["warp"] = threads->warp;
-    json::array& lanes = object["lanes"].emplace_array();
-    for (unsigned lane = 0; lane < events::warp_size; ++lane) {
-      if ((threads->lanes >> lane & 1) != 0) lanes.emplace_back(lane);
-    }
+  add_threads(object, finding.threads);
+  if (finding.place) {
+    object["tensor"] = finding.place->tensor;
+    object["offset"] = finding.place->offset;
   }
   object["count"] = finding.count;
+  if (const auto& counterpart = finding.other) {
+    for (const events::SourceLine& place : counterpart->site.lines) {
+      json::object entry = location(place);
+      entry["other"] = true;
+      object["locations"].as_array().push_back(entry);
+    }
+    json::object& other = object["other"].emplace_object();
+    add_kernel(other, counterpart->kernel);
+    add_site(other, counterpart->site);
+    add_threads(other, counterpart->threads);
+  }
   return object;
 }
 
+json::object waiver_object(const check::Waiver& waiver) {
+  return {{"kind", string_of(name_of(waiver.kind))},
+          {"reason", waiver.reason},
+          {"line_in_file", waiver.own_line}};
+}
+
 json::object obstacle_object(const check::Obstacle& obstacle) {
-  json::object object{{"cause", obstacle.cause == Cause::unreadable ? "unreadable" : "unsupported"},
-                      {"message", obstacle.message}};
+  json::object object{{"cause", string_of(name_of(obstacle.cause))}, {"message", obstacle.message}};
   add_kernel(object, obstacle.kernel);
   add_site(object, obstacle.site);
   if (obstacle.cause == Cause::needs_rebuild) object["nvcc_flags"] = string_of(nvcc_flags);
@@ -117,10 +129,6 @@ json::object mutant_object(const Mutant& mutant) {
   return object;
 }
 
-std::string text_of(const json::object& object) {
-  return valid_utf8(json::serialize(object)) + '\n';
-}
-
 }  // namespace
 
 std::string json_report(const Request& request, const Outcome& outcome) {
@@ -131,18 +139,25 @@ std::string json_report(const Request& request, const Outcome& outcome) {
   object["seed"] = request.settings.seed;
   object["checks"] =
       list(request.settings.checks, [](check::Kind kind) { return string_of(name_of(kind)); });
+  object["command"] = repeating_command(request);
   object["program_status"] = outcome.ending.status;
   object["findings"] = list(report.findings, finding_object);
+  object["waived"] = list(report.waived, [&](const check::Finding& finding) {
+    json::object waived = finding_object(finding);
+    waived["waiver"] = waiver_object(outcome.waiver_of(finding));
+    return waived;
+  });
+  object["stale_waivers"] = list(outcome.stale_waivers, waiver_object);
   object["obstacles"] = list(report.obstacles, obstacle_object);
   object["not_simulated"] = list(report.not_simulated, [](const auto& entry) {
     return json::object{{"call", entry.first}, {"count", entry.second}};
   });
   object["launches"] = list(report.launches, launch_object);
-  return text_of(object);
+  return json_file_text(object);
 }
 
 std::string json_report(std::span<const Mutant> mutants) {
-  return text_of({{"version", format_version}, {"mutants", list(mutants, mutant_object)}});
+  return json_file_text({{"version", format_version}, {"mutants", list(mutants, mutant_object)}});
 }
 
 }  // namespace tilecheck::cli

@@ -76,6 +76,7 @@ cli_library = static_library(
   'profile_output.cpp',
   'progress.cpp',
   'run_command.cpp',
+  'sarif_report.cpp',
   'simulation.cpp',
   'site_text.cpp',
   'source_places.cpp',

@@ -39,11 +39,19 @@ struct Options::State {
   po::options_description description{"Options", help_columns};
   std::map<std::string, Handler> handlers;
   Arguments* rest = nullptr;
+  Arguments* echo = nullptr;
 
   void add(const char* name, const po::value_semantic* value, const std::string& help,
            Handler handler) {
     description.add_options()(name, value, help.c_str());
-    handlers[description.options().back()->long_name()] = std::move(handler);
+    const std::string& long_name = description.options().back()->long_name();
+    handlers[long_name] = [handler = std::move(handler), words = echo, long_name,
+                           takes_value = value->max_tokens() != 0](const std::string& text) {
+      handler(text);
+      if (words == nullptr) return;
+      words->push_back("--" + long_name);
+      if (takes_value) words->push_back(text);
+    };
   }
 
   [[nodiscard]] std::vector<po::option> split(const Arguments& arguments) const {
@@ -99,6 +107,8 @@ void Options::add_words(const char* name, const std::string& help,
     handler(chosen - words.begin());
   });
 }
+
+void Options::echo_into(Arguments* words) { state_->echo = words; }
 
 void Options::add_rest(Arguments& rest) { state_->rest = &rest; }
 

@@ -42,6 +42,8 @@ class Options {
     value = choices.front().second;
     add_words(name, help, words, [&value, choices](std::size_t i) { value = choices[i].second; });
   }
+  // The options added from now on are also copied to `words` when they are given. Null ends that.
+  void echo_into(Arguments* words);
   // Takes the first word that is no option, and every word after it.
   void add_rest(Arguments& rest);
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cstdio>
 #include <fstream>
 #include <set>
@@ -11,6 +12,7 @@
 #include "cli/json_report.h"
 #include "cli/nvcc.h"
 #include "cli/progress.h"
+#include "cli/sarif_report.h"
 #include "cli/text.h"
 #include "cli/text_report.h"
 #include "sim/stream/channel.h"
@@ -63,31 +65,59 @@ void tell_of_skipped_products(const Outcome& outcome) {
              outcome.ending.status != 0 ? ", which may be why the program failed" : "");
 }
 
+std::vector<check::Waiver> stale_among(const std::vector<check::Waiver>& waivers,
+                                       const check::Report& report,
+                                       const check::Settings& settings) {
+  std::vector<check::Waiver> stale = waivers;
+  std::erase_if(stale, [&](const check::Waiver& waiver) {
+    return !settings.checks.contains(waiver.kind) ||
+           std::ranges::any_of(report.waived,
+                               [&](const auto& finding) { return waiver.matches(finding); });
+  });
+  return stale;
+}
+
+Arguments repeating_words(const Request& request) {
+  Arguments words{program_invocation_name, "run", "--seed", std::to_string(request.settings.seed)};
+  words.insert(words.end(), request.options.begin(), request.options.end());
+  words.emplace_back("--");
+  return words;
+}
+
 }  // namespace
 
 int Outcome::exit_status() const {
   if (report.has(check::Severity::error)) return status_finding;
-  if (report.has(check::Obstacle::Cause::unreadable)) return status_wrong_call;
+  using Cause = check::Obstacle::Cause;
+  if (report.has(Cause::unreadable) || report.has(Cause::wrong_call)) return status_wrong_call;
   return report.obstacles.empty() ? ending.status : status_unsupported;
 }
 
 void add_request_options(Options& options, Request& request, const char* json_help) {
   check::Settings& settings = request.settings;
-  options.add("check", "all|none|KIND,...",
-              fmt::format("What to report (default: all). The kinds: {}",
-                          check::format_checks(check::parse_checks("all"), ", ")),
-              [&](const std::string& list) { settings.checks = check::parse_checks(list); });
   options.add_number("seed",
                      "Fixes the order of blocks and warps, and when asynchronous work completes "
                      "(default: 0, in order)",
                      settings.seed);
+  options.add_number("jobs,j", "Host threads for each process (default: all cores)", settings.jobs,
+                     1, max_jobs);
+  options.echo_into(&request.options);
+  options.add("check", "all|none|KIND,...",
+              fmt::format("What to report (default: all). The kinds: {}",
+                          check::format_checks(check::parse_checks("all"), ", ")),
+              [&](const std::string& list) { settings.checks = check::parse_checks(list); });
+  options.add_flag("deterministic", "Make a sum that depends on its order an error, not a warning",
+                   settings.deterministic);
+  options.add_flag("strict-proxy-fences",
+                   "Also report the missing proxy fences that compilers leave out",
+                   settings.strict_proxy_fences);
+  options.add("waivers", "FILE", "Accept the findings that this TOML file lists",
+              settings.waivers_file);
   options.add_number(
       "step-limit",
       fmt::format("Stop a block after N warp instructions; 0 for never (default: {})",
                   settings.step_limit),
       settings.step_limit);
-  options.add_number("jobs,j", "Host threads for each process (default: all cores)", settings.jobs,
-                     1, max_jobs);
   options.add("device", "NAME|FILE",
               fmt::format("{}, or a profile in TOML (default: {})",
                           fmt::join(devices::built_in_profiles(), ", "), settings.device),
@@ -96,7 +126,9 @@ void add_request_options(Options& options, Request& request, const char* json_he
                      "Shrink the device to N SMs, so that persistent kernels wrap around on small "
                      "inputs",
                      settings.sm_count, 1);
+  options.echo_into(nullptr);
   options.add("json", "FILE", json_help, request.json_file);
+  options.add("sarif", "FILE", "Also write the findings as SARIF 2.1.0", request.sarif_file);
   options.add_rest(request.command);
 }
 
@@ -107,15 +139,26 @@ void add_arithmetic_option(Options& options, Request& request) {
                      {{"needed", true}, {"all", false}}, request.skips_products);
 }
 
+std::string repeating_command(const Request& request) {
+  Arguments words = repeating_words(request);
+  words.insert(words.end(), request.command.begin(), request.command.end());
+  return shell_line(words);
+}
+
 Simulation::Simulation(Request request) : request_(std::move(request)) {
   if (request_.command.empty()) throw UsageError("no program was given");
   device_ = devices::load_profile(request_.settings.device, request_.settings.sm_count);
+  if (const std::string& file = request_.settings.waivers_file; !file.empty()) {
+    waivers_text_ = check::read_waivers_text(file);
+    waivers_ = check::parse_waivers(waivers_text_, file);
+  }
   program_ = locate(request_.command.front());
   installation_ = Installation::find();
 }
 
 OutputFile Simulation::open_output(const std::string& path) const {
-  for (const fs::path& input : {program_, fs::path(request_.settings.device)}) {
+  for (const fs::path& input :
+       {program_, fs::path(request_.settings.device), fs::path(request_.settings.waivers_file)}) {
     std::error_code ignored;
     if (fs::equivalent(path, input, ignored)) {
       throw UsageError(fmt::format("the output would overwrite {}", input.string()));
@@ -128,6 +171,15 @@ Outcome Simulation::run(stream::TraceSink* trace,
                         const std::function<void(check::Report&)>& annotate) {
   std::optional<OutputFile> json;
   if (!request_.json_file.empty()) json = open_output(request_.json_file);
+  std::optional<OutputFile> sarif;
+  if (!request_.sarif_file.empty()) {
+    std::error_code ignored;
+    if (fs::is_regular_file(request_.sarif_file, ignored) &&
+        fs::equivalent(request_.json_file, request_.sarif_file, ignored)) {
+      throw UsageError("--json and --sarif name the same file");
+    }
+    sarif = open_output(request_.sarif_file);
+  }
 
   Supervisor& supervisor = supervisor_.emplace();
   const TemporaryFolder& folder = folder_.emplace();
@@ -153,9 +205,12 @@ Outcome Simulation::run(stream::TraceSink* trace,
     outcome.report = report();
   }
   tell_of_skipped_products(outcome);
+  outcome.waivers = waivers_;
+  outcome.stale_waivers = stale_among(waivers_, outcome.report, request_.settings);
   if (annotate) annotate(outcome.report);
   fmt::print(stderr, "{}", text_report(request_, outcome));
   if (json) json->write(json_report(request_, outcome));
+  if (sarif) sarif->write(sarif_report(request_, outcome));
   return outcome;
 }
 
@@ -164,10 +219,17 @@ Ending Simulation::run_once(stream::TraceSink* trace) {
   std::optional<Progress> progress;
   std::optional<stream::Receiver> receiver;
   if (trace != nullptr) receiver.emplace(folder_->path(), progress.emplace(*trace));
-  for (auto& [name, value] :
-       to_environment(settings_for_children(request_.settings, report_file()))) {
+  check::Settings settings = settings_for_children(request_.settings, report_file());
+  if (!settings.waivers_file.empty()) {
+    // The original may be a pipe, or change during the run.
+    settings.waivers_file = folder_->path() / "waivers.toml";
+    OutputFile(settings.waivers_file).write(waivers_text_);
+  }
+  for (auto& [name, value] : to_environment(settings)) {
     invocation_.environment[name] = std::move(value);
   }
+  // For the property library, which says how to repeat a failure.
+  invocation_.environment["TILECHECK_COMMAND"] = shell_line(repeating_words(request_));
   const Ending ending = supervisor_->run(invocation_);
   if (receiver) receiver->finish();
   return ending;

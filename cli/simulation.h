@@ -13,6 +13,7 @@
 #include "cli/process.h"
 #include "sim/check/report.h"
 #include "sim/check/settings.h"
+#include "sim/check/waivers.h"
 #include "sim/devices/profile.h"
 #include "sim/instrument/loading.h"
 #include "sim/stream/trace.h"
@@ -22,7 +23,9 @@ namespace tilecheck::cli {
 struct Request {
   check::Settings settings;
   Arguments command;  // the program and its arguments
+  Arguments options;  // those given that bear on the findings, but for the seed
   std::string json_file;
+  std::string sarif_file;
   bool skips_products = true;  // if the command allows it
 };
 
@@ -30,7 +33,12 @@ struct Outcome {
   devices::Profile device;
   check::Report report;
   Ending ending;
+  std::vector<check::Waiver> waivers{};
+  std::vector<check::Waiver> stale_waivers{};  // their kind was checked, and they matched nothing
 
+  [[nodiscard]] const check::Waiver& waiver_of(const check::Finding& finding) const {
+    return waivers.at(finding.waiver.value());
+  }
   [[nodiscard]] int exit_status() const;
 };
 
@@ -40,13 +48,16 @@ void add_request_options(Options& options, Request& request,
 // For the commands that call allow_skipping.
 void add_arithmetic_option(Options& options, Request& request);
 
+// A shell command that gives the same findings again.
+std::string repeating_command(const Request& request);
+
 class Simulation {
  public:
   // Refuses a wrong request before it has any effect.
   explicit Simulation(Request request);
 
   [[nodiscard]] const devices::Profile& device() const { return device_; }
-  // Refuses to overwrite the program or the device profile.
+  // Refuses to overwrite the program, the device profile or the waivers.
   [[nodiscard]] OutputFile open_output(const std::string& path) const;
 
   // Runs the program, and writes the reports that the request asks for.
@@ -75,6 +86,8 @@ class Simulation {
 
   Request request_;
   devices::Profile device_;
+  std::string waivers_text_;
+  std::vector<check::Waiver> waivers_;
   std::filesystem::path program_;
   Installation installation_;
   bool counts_ = false;

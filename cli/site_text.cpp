@@ -41,7 +41,9 @@ std::string describe_site(const events::Site& site) {
       text += fmt::format("  {:>6} | {}\n", place.line, source);
     }
   }
-  if (!site.instruction.empty()) {
+  if (!site.instruction.empty() && site.ptx_line == 0) {
+    text += fmt::format("  in {}\n", site.instruction);
+  } else if (!site.instruction.empty()) {
     text +=
         fmt::format("  instruction {}, on line {} of the PTX{}\n", site.instruction, site.ptx_line,
                     site.lines.empty() ? " (compile with -lineinfo for source lines)" : "");

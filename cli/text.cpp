@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <boost/core/demangle.hpp>
 #include <boost/nowide/utf/utf.hpp>
 #include <cctype>
 #include <vector>
@@ -20,17 +19,6 @@ std::string shell_word(const std::string& word) {
   std::string quoted = "'";
   for (const char c : word) quoted += c == '\'' ? "'\\''" : std::string(1, c);
   return quoted + "'";
-}
-
-// Removes a balanced group of brackets from the end, if there is one.
-std::string_view without_last_group(std::string_view text, char open, char close) {
-  if (!text.ends_with(close)) return text;
-  int depth = 0;
-  for (std::size_t i = text.size(); i-- > 0;) {
-    depth += static_cast<int>(text[i] == close) - static_cast<int>(text[i] == open);
-    if (depth == 0) return text.substr(0, i);
-  }
-  return text;
 }
 
 }  // namespace
@@ -53,6 +41,31 @@ std::string lane_ranges(events::LaneMask lanes) {
 
 std::string triple(const events::Dim3& dim) {
   return fmt::format("({}, {}, {})", dim.x, dim.y, dim.z);
+}
+
+std::string threads_text(const check::Threads& threads) {
+  return fmt::format("block {}, warp {}, {} {}", triple(threads.block), threads.warp,
+                     std::has_single_bit(threads.lanes) ? "lane" : "lanes",
+                     lane_ranges(threads.lanes));
+}
+
+std::string_view counterpart_role(const check::Finding& finding) {
+  switch (finding.kind) {
+    case check::Kind::uninitialized:
+      return "the value's origin";
+    case check::Kind::race:
+    case check::Kind::order_dependent:
+    case check::Kind::use_after_free:
+    case check::Kind::async_hazard:
+      return "the other access";
+    default:
+      return "the other instruction";
+  }
+}
+
+std::string stale_text(const check::Waiver& waiver) {
+  return fmt::format("this waiver of {} matched nothing (its reason: {})", name_of(waiver.kind),
+                     waiver.reason);
 }
 
 std::string shell_line(const Arguments& words) {
@@ -78,17 +91,6 @@ std::string valid_utf8(std::string_view text) {
     at = decodes ? next : at + 1;
   }
   return valid;
-}
-
-std::string demangled(const std::string& symbol) {
-  // Without the prefix, a C kernel named "f" would come out as "float".
-  return symbol.starts_with("_Z") ? boost::core::demangle(symbol.c_str()) : symbol;
-}
-
-std::string function_name(const std::string& symbol) {
-  const std::string full = demangled(symbol);
-  const std::string_view name = without_last_group(without_last_group(full, '(', ')'), '<', '>');
-  return std::string(name.substr(name.find_last_of(": ") + 1));
 }
 
 std::string kernel_title(const std::string& symbol) {

@@ -6,6 +6,8 @@
 #include <string_view>
 
 #include "cli/command.h"
+#include "sim/check/kernel_names.h"
+#include "sim/check/waivers.h"
 #include "sim/events/launch.h"
 
 namespace tilecheck::cli {
@@ -19,6 +21,14 @@ std::string lane_ranges(events::LaneMask lanes);
 // "(1, 2, 3)"
 std::string triple(const events::Dim3& dim);
 
+// "block (1, 0, 0), warp 2, lanes 0-3"
+std::string threads_text(const check::Threads& threads);
+
+// What Finding::other is: "the other access", or "the value's origin".
+std::string_view counterpart_role(const check::Finding& finding);
+
+std::string stale_text(const check::Waiver& waiver);
+
 // A line that a POSIX shell splits back into these words.
 std::string shell_line(const Arguments& words);
 
@@ -28,11 +38,8 @@ std::string printable(std::string text);
 // With what is not UTF-8 replaced. Names of files and tensors may be any bytes.
 std::string valid_utf8(std::string_view text);
 
-// "void copy<4>(float const*, float*)" for a mangled name; any other name is returned as it is.
-std::string demangled(const std::string& symbol);
-
-// "copy", for the same name.
-std::string function_name(const std::string& symbol);
+using check::demangled;
+using check::function_name;
 
 // The demangled name, unless templates have made it pages long.
 std::string kernel_title(const std::string& symbol);

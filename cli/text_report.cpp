@@ -3,11 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
-#include <cerrno>
 #include <cstring>
 #include <map>
 #include <set>
+#include <sstream>
 
 #include "cli/nvcc.h"
 #include "cli/site_text.h"
@@ -22,45 +21,41 @@ std::string describe_kernel(const std::string& symbol) {
   return symbol.empty() ? "" : fmt::format("  in kernel {}\n", kernel_title(symbol));
 }
 
+std::string describe_threads(const std::optional<check::Threads>& threads) {
+  return threads ? fmt::format("  by {}\n", threads_text(*threads)) : "";
+}
+
+std::string indented(const std::string& text) {
+  std::istringstream lines(text);
+  std::string result;
+  for (std::string line; std::getline(lines, line);) result += "  " + line + '\n';
+  return result;
+}
+
 std::string describe(const check::Finding& finding) {
   std::string text = fmt::format("{}: {}: {}\n", name_of(finding.severity), name_of(finding.kind),
                                  finding.message);
-  text += describe_site(finding.site) + describe_kernel(finding.kernel);
-  if (const auto& threads = finding.threads) {
-    text += fmt::format("  by block {}, warp {}, {} {}\n", triple(threads->block), threads->warp,
-                        std::has_single_bit(threads->lanes) ? "lane" : "lanes",
-                        lane_ranges(threads->lanes));
+  text += describe_site(finding.site) + describe_kernel(finding.kernel) +
+          describe_threads(finding.threads);
+  if (const auto& other = finding.other) {
+    const std::string details =
+        describe_site(other->site) +
+        describe_kernel(other->kernel != finding.kernel ? other->kernel : "") +
+        describe_threads(other->threads);
+    if (!details.empty())
+      text += fmt::format("  {}:\n{}", counterpart_role(finding), indented(details));
   }
   if (finding.count > 1) text += fmt::format("  the first of {} here\n", finding.count);
   return text;
 }
 
 std::string describe(const check::Obstacle& obstacle) {
-  std::string text =
-      fmt::format("{}: {}\n", obstacle.cause == Cause::unreadable ? "unreadable" : "unsupported",
-                  obstacle.message);
+  std::string text = fmt::format("{}: {}\n", name_of(obstacle.cause), obstacle.message);
   text += describe_site(obstacle.site) + describe_kernel(obstacle.kernel);
   if (obstacle.cause == Cause::needs_rebuild) {
     text += fmt::format("  compile and link with: nvcc {}\n", nvcc_flags);
   }
   return text;
-}
-
-std::string repeating_command(const Request& request) {
-  const check::Settings& settings = request.settings;
-  const check::Settings defaults;
-  Arguments words{program_invocation_name, "run", "--seed", std::to_string(settings.seed)};
-  const auto add = [&](bool differs, const char* option, const std::string& value) {
-    if (differs) words.insert(words.end(), {option, value});
-  };
-  add(settings.checks != defaults.checks, "--check", check::format_checks(settings.checks));
-  add(settings.device != defaults.device, "--device", settings.device);
-  add(settings.step_limit != defaults.step_limit, "--step-limit",
-      std::to_string(settings.step_limit));
-  add(settings.sm_count != defaults.sm_count, "--sm-count", std::to_string(settings.sm_count));
-  words.emplace_back("--");
-  words.insert(words.end(), request.command.begin(), request.command.end());
-  return shell_line(words);
 }
 
 // What makes the results less than a GPU's, without being wrong.
@@ -109,20 +104,14 @@ std::string tally(const Outcome& outcome, const check::Settings& settings) {
   }
   if (!report.obstacles.empty()) {
     parts.emplace_back("part of the program could not be run");
-  } else if (report.findings.empty() && !report.launches.empty()) {
+  } else if (report.findings.empty() && report.waived.empty() && !report.launches.empty()) {
     parts.emplace_back(settings.checks.empty() ? "checks were off" : "no findings");
   }
+  if (!report.waived.empty()) parts.push_back(counted(report.waived.size(), "finding") + " waived");
   if (report.cleared_findings != 0) {
     parts.push_back(counted(report.cleared_findings, "finding") + " cleared by the program");
   }
   return fmt::to_string(fmt::join(parts, "; "));
-}
-
-std::string limits_of_checking(const check::Settings& settings) {
-  if (settings.checks.size() < check::all_kinds().size()) {
-    return "checked only: " + check::format_checks(settings.checks, ", ");
-  }
-  return "not checked: races, asynchronous hazards, undefined values, the order of float atomics";
 }
 
 }  // namespace
@@ -138,6 +127,10 @@ std::string text_report(const Request& request, const Outcome& outcome) {
     }
   }
   for (const check::Obstacle& obstacle : report.obstacles) text += '\n' + describe(obstacle);
+  for (const check::Waiver& waiver : outcome.stale_waivers) {
+    text += fmt::format("\nwarning: stale waiver: {}:{}: {}\n", request.settings.waivers_file,
+                        waiver.own_line, stale_text(waiver));
+  }
   if (!text.empty()) text += '\n';
 
   std::vector<std::string> summary = caveats(report);
@@ -146,8 +139,9 @@ std::string text_report(const Request& request, const Outcome& outcome) {
         fmt::format("the program was ended by signal {} ({})", signal, strsignal(signal)));
   }
   summary.push_back(tally(outcome, request.settings));
-  if (!report.launches.empty() && !request.settings.checks.empty()) {
-    summary.push_back(limits_of_checking(request.settings));
+  const std::set<check::Kind>& checks = request.settings.checks;
+  if (!report.launches.empty() && !checks.empty() && checks.size() < check::all_kinds().size()) {
+    summary.push_back("checked only: " + check::format_checks(checks, ", "));
   }
   if (!report.findings.empty()) summary.push_back("to repeat: " + repeating_command(request));
   for (const std::string& line : summary) text += fmt::format("tilecheck: {}\n", line);

@@ -12,22 +12,34 @@ using events::FaultKind;
 struct KindRow {
   Kind kind;
   std::string_view name;
+  std::string_view summary;
   std::optional<FaultKind> fault{};  // if the executor finds some by itself
 };
 
 constexpr std::array<KindRow, 12> kind_rows{{
-    {Kind::race, "race"},
-    {Kind::async_hazard, "async-hazard", FaultKind::async_hazard},
-    {Kind::uninitialized, "uninitialized", FaultKind::uninitialized},
-    {Kind::order_dependent, "order-dependent"},
-    {Kind::out_of_bounds, "out-of-bounds", FaultKind::out_of_bounds},
-    {Kind::misaligned, "misaligned", FaultKind::misaligned},
-    {Kind::use_after_free, "use-after-free", FaultKind::use_after_free},
-    {Kind::invalid_launch, "invalid-launch", FaultKind::invalid_launch},
-    {Kind::invalid_instruction, "invalid-instruction", FaultKind::invalid_instruction},
-    {Kind::deadlock, "deadlock", FaultKind::deadlock},
-    {Kind::divergence, "divergence", FaultKind::divergence},
-    {Kind::assertion, "assertion", FaultKind::assertion},
+    {Kind::race, "race", "Two accesses, one of them a write, with nothing to order them."},
+    {Kind::async_hazard, "async-hazard",
+     "Data is used or overwritten while an asynchronous operation may still own it.",
+     FaultKind::async_hazard},
+    {Kind::uninitialized, "uninitialized",
+     "An undefined value reaches an address, a branch or a result.", FaultKind::uninitialized},
+    {Kind::order_dependent, "order-dependent",
+     "A floating-point sum depends on the order of atomics."},
+    {Kind::out_of_bounds, "out-of-bounds", "An access leaves its allocation or tensor.",
+     FaultKind::out_of_bounds},
+    {Kind::misaligned, "misaligned", "An access is off its alignment.", FaultKind::misaligned},
+    {Kind::use_after_free, "use-after-free",
+     "Memory is used or freed after it was freed, or freed while in use.",
+     FaultKind::use_after_free},
+    {Kind::invalid_launch, "invalid-launch",
+     "A launch or a library call that the device would refuse.", FaultKind::invalid_launch},
+    {Kind::invalid_instruction, "invalid-instruction",
+     "Operands break a rule of their instruction.", FaultKind::invalid_instruction},
+    {Kind::deadlock, "deadlock", "No warp can make progress.", FaultKind::deadlock},
+    {Kind::divergence, "divergence",
+     "Not all the threads that a barrier or collective names reach it.", FaultKind::divergence},
+    {Kind::assertion, "assertion", "A kernel failed an assertion, or trapped.",
+     FaultKind::assertion},
 }};
 
 template <typename Key>
@@ -66,6 +78,10 @@ std::span<const Kind> all_kinds() {
 
 std::string_view name_of(Kind kind) {
   return std::ranges::find(kind_rows, kind, &KindRow::kind)->name;
+}
+
+std::string_view summary_of(Kind kind) {
+  return std::ranges::find(kind_rows, kind, &KindRow::kind)->summary;
 }
 
 std::optional<Kind> kind_named(std::string_view name) { return find_kind(name, &KindRow::name); }

@@ -30,7 +30,8 @@ enum class Kind : std::uint8_t {
 };
 
 std::span<const Kind> all_kinds();
-std::string_view name_of(Kind kind);  // "out-of-bounds"
+std::string_view name_of(Kind kind);     // "out-of-bounds"
+std::string_view summary_of(Kind kind);  // one sentence
 std::optional<Kind> kind_named(std::string_view name);
 
 enum class Severity : std::uint8_t { warning, error };
@@ -61,6 +62,7 @@ struct Finding {
   std::uint64_t count = 1;
   std::optional<Counterpart> other{};
   std::optional<events::Place> place{};
+  std::optional<std::size_t> waiver{};  // the first that matches, by its place in their file
 };
 
 // Empty for FaultKind::unsupported, which says nothing about the kernel.

@@ -24,7 +24,7 @@ namespace tilecheck::check {
 BOOST_DESCRIBE_STRUCT(Threads, (), (block, warp, lanes))
 BOOST_DESCRIBE_STRUCT(Counterpart, (), (kernel, site, threads))
 BOOST_DESCRIBE_STRUCT(Finding, (),
-                      (kind, severity, message, kernel, site, threads, count, other, place))
+                      (kind, severity, message, kernel, site, threads, count, other, place, waiver))
 BOOST_DESCRIBE_STRUCT(Launch, (),
                       (kernel, shape, number, stream, warp_instructions, inexact_instructions,
                        skipped_products, metrics))
@@ -47,6 +47,11 @@ template <typename Enum>
   requires std::is_enum_v<Enum>
 Enum tag_invoke(json::value_to_tag<Enum> /*tag*/, const json::value& in) {
   return static_cast<Enum>(in.to_number<std::underlying_type_t<Enum>>());
+}
+
+std::string_view name_of(Obstacle::Cause cause) {
+  if (cause == Obstacle::Cause::unreadable) return "unreadable";
+  return cause == Obstacle::Cause::wrong_call ? "wrong-call" : "unsupported";
 }
 
 std::string encode(const Record& record) {

@@ -45,6 +45,7 @@ struct Obstacle {
     needs_rebuild,  // the static runtime, or no PTX; status 67, and the report gives nvcc's flags
     needs_arithmetic,  // a launch needed the result of a skipped product; the run starts again
     unreadable,        // broken PTX, a cut fatbin or a bad device profile; status 2
+    wrong_call,        // of the control header; status 2
   };
 
   Cause cause = Cause::unsupported;
@@ -52,6 +53,8 @@ struct Obstacle {
   std::string kernel{};
   events::Site site{};
 };
+
+std::string_view name_of(Obstacle::Cause cause);  // "unsupported"
 
 struct Record {
   // Tells processes apart even when the system reuses their ids.

@@ -36,7 +36,10 @@ class ReportBuilder {
 
  private:
   void add(Record::Program program) { process().program = std::move(program.path); }
-  void add(Finding finding) { merge(findings_[process_], std::move(finding)); }
+  void add(Finding finding) {
+    std::vector<Finding>& list = finding.waiver ? report_.waived : findings_[process_];
+    merge(list, std::move(finding));
+  }
   void add(LaunchBegun begun) { process().unfinished_kernel = std::move(begun.kernel); }
   void add(const NotSimulated& host) { ++report_.not_simulated[host.call]; }
 

@@ -33,6 +33,7 @@ struct Report {
   std::vector<Process> processes;       // those that used the simulator
   std::vector<Finding> findings;        // merged, without the cleared ones
   std::vector<std::size_t> first_seen;  // for each finding, its process
+  std::vector<Finding> waived;          // merged
   std::uint64_t cleared_findings = 0;
   std::vector<ProcessLaunch> launches;                 // in the order in which they ended
   std::vector<Obstacle> obstacles;                     // each once

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <chrono>
 #include <cstdio>
@@ -23,12 +24,27 @@ void print(std::string_view kind, const std::string& message, const events::Site
 }  // namespace
 
 Reporter::Reporter(const Settings& settings)
-    : checks_(settings.checks), file_(settings.report_file) {
+    : checks_(settings.checks),
+      run_requires_determinism_(settings.deterministic),
+      file_(settings.report_file) {
+  if (!settings.waivers_file.empty()) {
+    waivers_ = parse_waivers(read_waivers_text(settings.waivers_file), settings.waivers_file);
+  }
   notice_new_process();
 }
 
 void Reporter::add_finding(Finding finding) {
   if (!checks_.contains(finding.kind) && finding.kind != Kind::deadlock) return;
+  if (finding.kind == Kind::order_dependent) {
+    const bool is_error = run_requires_determinism_ || program_requires_determinism_;
+    finding.severity = is_error ? Severity::error : Severity::warning;
+  }
+  const auto waiver =
+      std::ranges::find_if(waivers_, [&](const Waiver& own) { return own.matches(finding); });
+  if (waiver != waivers_.end()) {
+    finding.waiver = waiver - waivers_.begin();
+    return send(std::move(finding));
+  }
   if (file_.empty()) print(name_of(finding.kind), finding.message, finding.site);
   send(finding);
   merge(findings_, std::move(finding));
@@ -44,7 +60,10 @@ void Reporter::add_fault(const events::Fault& fault, std::string_view kernel) {
 
 void Reporter::add_obstacle(Obstacle obstacle) {
   if (file_.empty()) print("cannot run", obstacle.message, obstacle.site);
-  send(std::move(obstacle));
+  send(obstacle);
+  if (std::ranges::count(obstacles_, obstacle.message, &Obstacle::message) == 0) {
+    obstacles_.push_back(std::move(obstacle));
+  }
 }
 
 void Reporter::add_not_simulated(std::string call) { send(NotSimulated{std::move(call)}); }
@@ -54,6 +73,7 @@ void Reporter::begin_launch(std::string kernel) { send(LaunchBegun{std::move(ker
 void Reporter::end_launch(Launch launch) { send(std::move(launch)); }
 
 void Reporter::clear_findings() {
+  obstacles_.clear();
   if (findings_.empty()) return;
   send(FindingsCleared{});
   findings_.clear();
@@ -64,6 +84,7 @@ void Reporter::notice_new_process() {
   process_ = {.id = getpid(),
               .started = std::chrono::steady_clock::now().time_since_epoch().count()};
   findings_.clear();  // after a fork they are the parent's
+  obstacles_.clear();
   append({.process = process_, .body = Record::Program{program_invocation_name}});
 }
 

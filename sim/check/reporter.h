@@ -9,6 +9,7 @@
 #include "sim/check/finding.h"
 #include "sim/check/record.h"
 #include "sim/check/settings.h"
+#include "sim/check/waivers.h"
 #include "sim/events/fault.h"
 
 namespace tilecheck::check {
@@ -18,7 +19,11 @@ namespace tilecheck::check {
 // It survives a fork. One thread at a time.
 class Reporter {
  public:
+  // Throws std::invalid_argument if the waivers cannot be read.
   explicit Reporter(const Settings& settings);
+
+  // Decides whether an order-dependent sum is an error. Settings::deterministic overrides it.
+  void require_determinism(bool required) { program_requires_determinism_ = required; }
 
   // Dropped if its kind was not asked for, except a deadlock: a GPU would never have returned.
   void add_finding(Finding finding);
@@ -30,9 +35,10 @@ class Reporter {
   void begin_launch(std::string kernel);
   void end_launch(Launch launch);
 
-  // This process's, merged, since it last cleared them.
+  // This process's, merged, since it last cleared them. Waived findings are left out.
   [[nodiscard]] const std::vector<Finding>& findings() const { return findings_; }
-  // They no longer count against the run.
+  [[nodiscard]] const std::vector<Obstacle>& obstacles() const { return obstacles_; }
+  // The findings no longer count against the run.
   void clear_findings();
 
  private:
@@ -41,9 +47,13 @@ class Reporter {
   void append(const Record& record) const;
 
   std::set<Kind> checks_;
+  std::vector<Waiver> waivers_;
+  bool run_requires_determinism_;
+  bool program_requires_determinism_ = false;
   std::string file_;
   Record::Process process_;
   std::vector<Finding> findings_;
+  std::vector<Obstacle> obstacles_;
 };
 
 }  // namespace tilecheck::check

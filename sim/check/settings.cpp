@@ -13,6 +13,9 @@ namespace tilecheck::check {
 namespace {
 
 constexpr const char* checks_variable = "TILECHECK_CHECK";
+constexpr const char* deterministic_variable = "TILECHECK_DETERMINISTIC";
+constexpr const char* strict_fences_variable = "TILECHECK_STRICT_PROXY_FENCES";
+constexpr const char* waivers_variable = "TILECHECK_WAIVERS";
 constexpr const char* seed_variable = "TILECHECK_SEED";
 constexpr const char* step_limit_variable = "TILECHECK_STEP_LIMIT";
 constexpr const char* jobs_variable = "TILECHECK_JOBS";
@@ -36,6 +39,12 @@ void read_number(const char* variable, Number& value) {
   if (error != std::errc{} || stop != end) {
     throw std::invalid_argument(fmt::format("{} must be a whole number, not '{}'", variable, text));
   }
+}
+
+void read_flag(const char* variable, bool& value) {
+  unsigned number = value ? 1 : 0;
+  read_number(variable, number);
+  value = number != 0;
 }
 
 }  // namespace
@@ -74,6 +83,9 @@ unsigned Settings::host_threads() const {
 
 std::map<std::string, std::string> to_environment(const Settings& settings) {
   return {{checks_variable, format_checks(settings.checks)},
+          {deterministic_variable, settings.deterministic ? "1" : "0"},
+          {strict_fences_variable, settings.strict_proxy_fences ? "1" : "0"},
+          {waivers_variable, settings.waivers_file},
           {seed_variable, std::to_string(settings.seed)},
           {step_limit_variable, std::to_string(settings.step_limit)},
           {jobs_variable, std::to_string(settings.jobs)},
@@ -89,6 +101,9 @@ Settings settings_from_environment() {
   std::string checks = "all";
   read_text(checks_variable, checks);
   settings.checks = parse_checks(checks);
+  read_flag(deterministic_variable, settings.deterministic);
+  read_flag(strict_fences_variable, settings.strict_proxy_fences);
+  read_text(waivers_variable, settings.waivers_file);
   read_number(seed_variable, settings.seed);
   read_number(step_limit_variable, settings.step_limit);
   read_number(jobs_variable, settings.jobs);

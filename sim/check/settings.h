@@ -17,6 +17,9 @@ std::string format_checks(const std::set<Kind>& checks, std::string_view separat
 
 struct Settings {
   std::set<Kind> checks = parse_checks("all");
+  bool deterministic = false;        // an order-dependent sum is an error
+  bool strict_proxy_fences = false;  // report the omissions that compilers make, too
+  std::string waivers_file{};        // empty for none
   std::uint64_t seed = 0;
   std::uint64_t step_limit = 1'000'000'000;  // 0 for none
   std::uint32_t jobs = 0;                    // 0: see host_threads()

@@ -1,4 +1,8 @@
-install_headers('include/tilecheck/control.h', subdir: 'tilecheck')
+install_headers(
+  'include/tilecheck/control.h',
+  'include/tilecheck/control_abi.h',
+  subdir: 'tilecheck',
+)
 tilecheck_control = declare_dependency(
   include_directories: 'include',
   dependencies: dependency('dl'),

@@ -12,6 +12,8 @@ from typing import Any
 TILECHECK = str(Path(os.environ["TILECHECK"]).absolute())
 SUBJECT = str(Path(os.environ["SUBJECT"]).absolute())
 SOURCE = Path(__file__).resolve().with_name("subject.cu")
+CONTROLLED = str(Path(os.environ["CONTROLLED"]).absolute())
+CONTROLLED_SOURCE = SOURCE.with_name("controlled.cu")
 LOAD_MODULE = [sys.executable, str(SOURCE.with_name("load_module.py"))]
 
 Result = subprocess.CompletedProcess[str]
@@ -49,6 +51,11 @@ class CommandTest(unittest.TestCase):
         result = self.tilecheck(*words, status=2)
         self.assertIn(saying, result.stderr)
         self.assertEqual(result.stdout, "")
+
+
+def line_of(comment: str, source: Path = SOURCE) -> int:
+    lines = source.read_text().splitlines()
+    return next(number for number, line in enumerate(lines, 1) if line.endswith(comment))
 
 
 def kinds(report: dict[str, Any]) -> list[str]:

@@ -1,11 +1,12 @@
 test(
-  'cli reports',
+  'cli report parts',
   executable('cli_tests', 'report_test.cpp', dependencies: [test_code, cli]),
   protocol: 'gtest',
 )
 
 cli_subjects = {
   'SUBJECT': executable('subject', 'subject.cu', dependencies: tilecheck_control),
+  'CONTROLLED': executable('controlled', 'controlled.cu', dependencies: tilecheck_control),
   'MIRROR': executable('mirror', 'mirror.cu'),
 }
 foreach name, flags : {
@@ -32,7 +33,7 @@ foreach name, program : cli_subjects
   cli_environment += {name: program.full_path()}
   cli_programs += program
 endforeach
-foreach name : ['run', 'processes', 'profile', 'runtime', 'mutate', 'undefined', 'time']
+foreach name : ['run', 'control', 'reports', 'processes', 'profile', 'runtime', 'mutate', 'undefined', 'time']
   test(
     'cli ' + name,
     find_program('python3'),

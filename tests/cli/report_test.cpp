@@ -40,6 +40,23 @@ TEST(Report, OddBytesHarmNeitherTerminalNorJson) {
   EXPECT_THAT(json_report({}, outcome), HasSubstr("caf\uFFFD au lait, caf\uFFFD\""));
 }
 
+TEST(Report, ShowsBothAccesses) {
+  Outcome outcome;
+  outcome.report.findings.push_back(
+      {.kind = check::Kind::race,
+       .kernel = "reader",
+       .site = {"ld", 1, {{"a.cu", 3}}},
+       .other = check::Counterpart{
+           "writer", {"st", 2, {{"b.h", 4}, {"a.cu", 5}}}, {{{1, 0, 0}, 2, 6}}}});
+  EXPECT_THAT(text_report({}, outcome),
+              HasSubstr("  the other access:\n    at b.h:4\n    inlined at a.cu:5\n"
+                        "    instruction st, on line 2 of the PTX\n    in kernel writer\n"
+                        "    by block (1, 0, 0), warp 2, lanes 1-2\n"));
+  EXPECT_THAT(json_report({}, outcome),
+              HasSubstr(R"("locations":[{"file":"a.cu","line":3,"column":0},)"
+                        R"({"file":"b.h","line":4,"column":0,"other":true},)"));
+}
+
 TEST(Text, LaneRanges) {
   EXPECT_EQ(lane_ranges(0xFFFF'FFFF), "0-31");
   EXPECT_EQ(lane_ranges(0x8000'008F), "0-3, 7, 31");

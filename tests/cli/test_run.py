@@ -7,22 +7,16 @@ import struct
 import unittest
 from pathlib import Path
 
-from harness import SOURCE, SUBJECT, TILECHECK, CommandTest, kinds
+from harness import SOURCE, SUBJECT, TILECHECK, CommandTest, kinds, line_of
 
 FLAGS = "-cudart shared -lineinfo '-gencode=arch=compute_90a,code=[sm_90a,compute_90a]'"
 
 
-def line_of(comment: str) -> int:
-    lines = SOURCE.read_text().splitlines()
-    return next(number for number, line in enumerate(lines, 1) if line.endswith(comment))
-
-
 class Reports(CommandTest):
-    def test_a_clean_run_says_what_was_not_checked(self) -> None:
+    def test_a_clean_run_says_so(self) -> None:
         result = self.tilecheck("run", "--", SUBJECT, "clean", "greet")
         self.assertEqual(result.stdout, "hello from 132 SMs\n")
         self.assertRegex(result.stderr, "2 launches.*no findings")
-        self.assertIn("not checked: races, asynchronous hazards, undefined values", result.stderr)
 
     def test_a_finding_is_shown_through_inlining(self) -> None:
         text = self.tilecheck("run", SUBJECT, "overrun", status=66).stderr

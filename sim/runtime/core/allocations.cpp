@@ -60,6 +60,7 @@ void Allocations::release(const Allocation& allocation) {
   if (allocation.pool) allocation.pool->used_bytes -= allocation.bytes;
   if (allocation.origin == Origin::device) device_bytes_ -= allocation.bytes;
   if (machine_.tracer) machine_.tracer->note(Tracer::Event::release, allocation.address);
+  machine_.watches.remove_within({allocation.address, allocation.bytes});
   machine_.memory.release(allocation.address);
 }
 

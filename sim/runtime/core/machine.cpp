@@ -2,6 +2,7 @@
 
 #include <cstdio>
 #include <cstring>
+#include <stdexcept>
 #include <utility>
 #include <vector>
 
@@ -77,11 +78,13 @@ bool Machine::run(exec::Kernel& kernel, exec::LaunchConfig config, std::uint64_t
   events::ObserverGroup observers;
   if (tracer) observers.add(&tracer->open(config.shape, config.grid_id, stream));
   if (order.overlaps_predecessor) observers.add(&trigger);
+  observers.add(watches.observer_of(name));
 
   reporter.begin_launch(name);
   exec::LaunchResult result = races_.run(*executor_, kernel, config, order, observers);
   if (tracer) tracer->close(!result.trap);
   definedness.stop_if_a_product_is_missed(name);
+  watches.commit();
   for (const events::Fault& fault : result.faults) reporter.add_fault(fault, name);
   check::Launch launch;
   launch.kernel = name;
@@ -107,6 +110,22 @@ void Machine::note_transfer(const events::WorkOrder& order, const events::Transf
 void Machine::note_release(const events::WorkOrder& order, std::string_view call,
                            std::uint64_t address, std::uint64_t bytes) {
   races_.note_release(order, call, address, bytes);
+}
+
+void Machine::add_tensor(const events::Tensor& tensor) {
+  // What cudaMalloc gives for no bytes.
+  if (tensor.base != 0 || tensor.bytes != 0 || !tensor.span_of_elements())
+    memory.add_tensor(tensor);
+  watches.add({tensor.base, tensor.bytes}, tensor.name);
+}
+
+void Machine::set_sm_count(std::uint32_t count) {
+  if (tracer) unsupported("changing the SM count while profiling or recording");
+  try {
+    profile = devices::load_profile(settings.device, count != 0 ? count : settings.sm_count);
+  } catch (const devices::ProfileError& error) {
+    throw std::invalid_argument(error.what());
+  }
 }
 
 void Machine::synchronize() {

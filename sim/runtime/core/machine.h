@@ -9,6 +9,7 @@
 
 #include "sim/check/reporter.h"
 #include "sim/check/settings.h"
+#include "sim/check/watches.h"
 #include "sim/devices/profile.h"
 #include "sim/events/order.h"
 #include "sim/exec/executor.h"
@@ -47,12 +48,18 @@ class Machine {
   [[nodiscard]] CUresult sticky_error() const { return trap_seen_ ? trap_ : CUDA_SUCCESS; }
   void clear_trap();
 
-  const check::Settings settings;
-  const devices::Profile profile;
+  // For the control header. The first two throw std::invalid_argument.
+  void add_tensor(const events::Tensor& tensor);
+  void set_sm_count(std::uint32_t count);
+  [[nodiscard]] std::uint64_t launch_count() const { return launches_; }
+
+  check::Settings settings;
+  devices::Profile profile;
   check::Reporter reporter;
   exec::DeviceMemory memory;
   Definedness definedness;
   Timelines timelines;
+  check::Watches watches;
   const std::unique_ptr<Tracer> tracer;  // null unless profiling or recording
 
  private:

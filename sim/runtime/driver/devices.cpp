@@ -94,7 +94,9 @@ CUresult cuDeviceGet(CUdevice* device, int ordinal) {
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice ordinal) {
   return with_driver([&](Device& device) {
     // Never destroyed, like the device.
-    static const Attributes& known = *new Attributes(attributes_of(device.machine.profile));
+    static Attributes& known = *new Attributes(attributes_of(device.machine.profile));
+    // The control header may have changed it.
+    known.at(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT) = device.machine.profile.sm_count();
     check_device(ordinal);
     require(attribute > 0 && attribute < CU_DEVICE_ATTRIBUTE_MAX);
     checked(value) = known.contains(attribute) ? static_cast<int>(known.at(attribute)) : 0;
