@@ -26,7 +26,8 @@ RaceChecks::RaceChecks(const check::Settings& settings, const exec::DeviceMemory
       may_use_many_threads_(settings.host_threads() > 1 && settings.trace_folder.empty()),
       undo_log_(memory) {
   if (needs_detector(settings))
-    detector_ = std::make_unique<check::RaceDetector>(memory.tensors(), settings.strict_proxy_fences);
+    detector_ =
+        std::make_unique<check::RaceDetector>(memory.tensors(), settings.strict_proxy_fences);
 }
 
 exec::LaunchResult RaceChecks::run(exec::Executor& executor, exec::Kernel& kernel,

@@ -38,3 +38,14 @@ foreach source, options : recorded
     args: [files('recorded' / name + '.h100.txt'), tilecheck, '--', program],
   )
 endforeach
+
+test(
+  'stream order',
+  tilecheck,
+  args: ['run', '--', executable('stream_order', 'stream_order.cu', dependencies: tilecheck_control)],
+)
+test(
+  'timelines',
+  executable('timelines_test', 'timelines_test.cpp', dependencies: test_code, link_with: libcuda),
+  protocol: 'gtest',
+)
