@@ -10,13 +10,15 @@
 #include <optional>
 #include <vector>
 
-#include "cli/grid_picture.h"
 #include "layouts/banks.h"
+#include "layouts/grid_picture.h"
 
 namespace tilecheck::cli {
 namespace {
 
 namespace json = boost::json;
+using layouts::grid_picture;
+using layouts::PictureCell;
 using std::int64_t;
 using Table = std::function<int64_t(int64_t, int64_t)>;
 

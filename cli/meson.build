@@ -58,7 +58,6 @@ cli_library = static_library(
   'calibrate_command.cpp',
   'doctor_command.cpp',
   'files.cpp',
-  'grid_picture.cpp',
   'installation.cpp',
   'json_report.cpp',
   'kernel_filter.cpp',
@@ -82,6 +81,7 @@ cli_library = static_library(
   'source_places.cpp',
   'text.cpp',
   'text_report.cpp',
+  grid_picture,
   cpp_args: cli_arguments,
   dependencies: [plain_code, cli_dependencies],
 )

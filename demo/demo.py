@@ -2,7 +2,9 @@
 
 import argparse
 import csv
+import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -31,8 +33,17 @@ def tilecheck(build: Path, arguments: list[str], program: str, expected_status: 
     """Shows the command, runs it, and returns all that it printed."""
     say(f"$ tilecheck {arguments[0]} -- build/{program}\n")
     command = [str(build / "cli/tilecheck"), *arguments, "--", str(build / program)]
+    # A saved failure would be tried first, and leave nothing to shrink.
+    failures = build / "demo/failures"
+    shutil.rmtree(failures, ignore_errors=True)
     result = subprocess.run(
-        command, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False
+        command,
+        cwd=ROOT,
+        env=os.environ | {"TILECHECK_FAILURES": os.path.relpath(failures, ROOT)},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        check=False,
     )
     if result.returncode != expected_status:
         sys.exit(f"{result.stdout}\ndemo: exit status {result.returncode}, not {expected_status}")
@@ -53,12 +64,13 @@ def properties(build: Path) -> None:
 def fault(build: Path) -> None:
     """A kernel that forgets to test for -1 is caught, and its input is shrunk."""
     output = tilecheck(build, ["run"], "demo/forgetful", expected_status=1)
-    say(
-        re.sub(
-            r"^(Using configuration|Exception thrown|tilecheck:).*\n", "", output, flags=re.M
-        ).strip()
-    )
-    for expected in ("out-of-bounds", "T=1 K=1 H=1 E=1", "[[-1]]", "= x[pos * hidden + h];"):
+    say(re.sub(r"^(\[|Running main|tilecheck:| 1 FAILED).*\n", "", output, flags=re.M).strip())
+    for expected in (
+        "out-of-bounds",
+        "T = 1, K = 1, H = 1, E = 1",
+        "{-1}",
+        "= x[pos * hidden + h];",
+    ):
         if expected not in output:
             sys.exit(f"demo: the report above lacks '{expected}'")
 

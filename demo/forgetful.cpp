@@ -1,17 +1,25 @@
-// Holds a faulty kernel to moe_reduce_fused's main property. It fails, as it should.
+// Holds a faulty kernel to moe_reduce_fused's reference. It fails, as it should.
+#include <tilecheck/properties.h>
+
 #include "demo/forgetful_kernel.h"
-#include "properties/moe_reduce_fused/tensors.h"
+#include "properties/views.h"
 
-using tilecheck::properties::MoeCase;
+namespace tilecheck::properties {
+namespace {
 
-int main() {
-  const auto plain_sum = [](MoeCase c) {
-    c.input = tilecheck::kernels::DType::bf16;
-    c.weighted = c.with_x_sf = c.fp8_output = c.with_sf = false;
-    return c;
-  };
-  const auto cases = rc::gen::map(tilecheck::properties::moe_cases(), plain_sum).as("Input");
-  const bool holds =
-      rc::check([&] { require_reference_output(*cases, tilecheck::demo::forgetful_reduce); });
-  return holds ? 0 : 1;
+void describe(Case& c) {
+  const Size t = c.batch("T", {1, 64});
+  const Size k = c.size("K", {1, 9});
+  const Size h = c.size("H", {1, 512});
+  const Size e = c.size("E", {1, 128});
+  const Tensor pos = c.routing("pos", {t, k}, e, {.sentinels = {-1}});
+  const Tensor x = c.input("x", Type::bf16, {e, h}, {.gathered_by = pos});
+  const Tensor out = c.output("out", Type::bf16, {t, h});
+  c.launch = [=] { demo::forgetful_reduce({view(x), view(pos), view(out)}); };
+  c.reference = [=] { kernels::moe_reduce_fused_reference({view(x), view(pos), view(out)}); };
 }
+
+TEST(Forgetful, MatchesReference) { check(describe, matches_reference()); }
+
+}  // namespace
+}  // namespace tilecheck::properties

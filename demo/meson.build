@@ -2,7 +2,7 @@ demo_forgetful = executable(
   'forgetful',
   'forgetful.cpp',
   'forgetful_kernel.cu',
-  dependencies: moe_cases,
+  dependencies: [kernels, property_library],
   cpp_args: '-O0',
 )
 demo_headline = executable(

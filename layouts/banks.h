@@ -52,8 +52,9 @@ class Pass {
 
 }  // namespace detail
 
-TILECHECK_ANYWHERE Conflicts count_conflicts(const SharedLayout& layout, int element_bytes,
-                                             Access access) {
+// `Tile` is a SharedLayout, or has the members of one that are used here.
+template <class Tile>
+TILECHECK_ANYWHERE Conflicts count_conflicts(const Tile& layout, int element_bytes, Access access) {
   require(access.bytes >= element_bytes &&
               detail::elements_in_chunk(element_bytes) >= detail::elements_in_chunk(access.bytes),
           "an access must be at least one element long");

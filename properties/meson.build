@@ -1,3 +1,36 @@
+install_subdir('include/tilecheck', install_dir: get_option('includedir'))
+properties_archive = static_library(
+  'tilecheck_properties',
+  'library/case.cpp',
+  'library/check.cpp',
+  'library/choices.cpp',
+  'library/compare.cpp',
+  'library/contents.cpp',
+  'library/findings.cpp',
+  'library/numbers.cpp',
+  'library/ready_properties.cpp',
+  'library/saved_cases.cpp',
+  'library/scene.cpp',
+  'library/search.cpp',
+  'library/storage.cpp',
+  'library/tensor.cpp',
+  'library/tile_map.cpp',
+  'library/trial.cpp',
+  'library/worker.cpp',
+  grid_picture,
+  include_directories: 'include',
+  dependencies: [plain_code, boost_headers, cuda_headers, tilecheck_control],
+  pic: true,
+  install: true,
+)
+property_library = declare_dependency(
+  include_directories: 'include',
+  dependencies: [gtest, rapidcheck, tilecheck_control],
+  link_with: properties_archive,
+)
+subdir('package')
+
+# Plain device buffers, for programs and tests that draw no cases.
 properties = declare_dependency(
   include_directories: root_include,
   dependencies: tilecheck_control,
@@ -10,22 +43,12 @@ properties = declare_dependency(
   ),
 )
 
-moe_cases = declare_dependency(
-  dependencies: [kernels, properties, rapidcheck],
-  link_with: static_library(
-    'moe_cases',
-    'moe_reduce_fused/case.cpp',
-    'moe_reduce_fused/tensors.cpp',
-    dependencies: [test_code, kernels, properties],
-  ),
-)
-
 moe_properties = executable(
   'moe_reduce_fused_properties',
   'moe_reduce_fused/arguments_test.cpp',
   'moe_reduce_fused/reference_test.cpp',
   'moe_reduce_fused/results_test.cpp',
-  dependencies: [test_code, moe_cases],
+  dependencies: [test_code, kernels, properties, property_library],
   link_language: 'cuda',
 )
 test(

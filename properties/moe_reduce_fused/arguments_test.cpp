@@ -3,9 +3,11 @@
 
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "kernels/common/checks.h"
-#include "properties/moe_reduce_fused/tensors.h"
+#include "kernels/moe_reduce_fused/moe_reduce_fused.h"
+#include "properties/device_buffer.h"
 
 namespace tilecheck::properties {
 namespace {
@@ -14,6 +16,8 @@ using kernels::DType;
 using kernels::MoeReduceArguments;
 using kernels::TensorView;
 
+constexpr std::byte stale_byte{0xA5};
+
 class MoeArguments : public testing::Test {
  protected:
   using Named = std::pair<std::string, TensorView*>;
@@ -21,7 +25,7 @@ class MoeArguments : public testing::Test {
   void expect_refusal(const std::string& message) {
     EXPECT_THAT([&] { kernels::moe_reduce_fused(arguments_); },
                 testing::ThrowsMessage<kernels::ArgumentError>(testing::StartsWith(message)));
-    EXPECT_THAT(tensors_.output(), testing::Each(MoeTensors::stale_byte));
+    EXPECT_THAT(buffers_[2].read(), testing::Each(stale_byte));
   }
 
   std::vector<Named> inputs() {
@@ -49,15 +53,19 @@ class MoeArguments : public testing::Test {
     expect_refusals({{"out", &arguments_.out}}, spoil, problem);
   }
 
-  MoeTensors tensors_{{.rows = 4,
-                       .hidden = 8,
-                       .topk = 3,
-                       .positions = {{0, 1, -1}, {2, 3, 0}},
-                       .weighted = true,
-                       .with_x_sf = true,
-                       .fp8_output = true,
-                       .with_sf = true}};
-  MoeReduceArguments arguments_ = tensors_.on_device();
+  TensorView allocate(DType dtype, const kernels::Extents& shape) {
+    TensorView tensor = TensorView::contiguous(nullptr, dtype, shape);
+    tensor.data = buffers_.emplace_back(std::vector(tensor.bytes(), stale_byte)).data();
+    return tensor;
+  }
+
+  std::vector<DeviceBuffer> buffers_;
+  MoeReduceArguments arguments_{.x = allocate(DType::bf16, {4, 8}),
+                                .token_topk_to_pos = allocate(DType::i32, {2, 3}),
+                                .out = allocate(DType::e4m3, {2, 8}),
+                                .topk_weights = allocate(DType::f32, {2, 3}),
+                                .x_sf = allocate(DType::f32, {4}),
+                                .sf = allocate(DType::f32, {1})};
 };
 
 TEST_F(MoeArguments, WrongTypes) {

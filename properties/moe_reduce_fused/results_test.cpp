@@ -1,113 +1,109 @@
 // What moe_reduce_fused computes from legal arguments.
-#include <gtest/gtest.h>
-#include <rapidcheck/gtest.h>
+#include <tilecheck/properties.h>
 
-#include <algorithm>
 #include <climits>
 
-#include "properties/moe_reduce_fused/tensors.h"
-#include "properties/run_checked.h"
+#include "kernels/moe_reduce_fused/moe_reduce_fused.h"
+#include "properties/views.h"
 
 namespace tilecheck::properties {
 namespace {
 
-using kernels::DType;
 using kernels::MoeReduceArguments;
-using kernels::TensorView;
 
-void launch(const MoeReduceArguments& arguments) { kernels::moe_reduce_fused(arguments); }
-
-void require_reference_within(const MoeLimits& limits) {
-  require_reference_output(*moe_cases(limits), launch);
+void launch_on_default_stream(const MoeReduceArguments& arguments) {
+  kernels::moe_reduce_fused(arguments);
 }
 
-RC_GTEST_PROP(MoeReduce, EqualsTheReferenceByteForByte, ()) { require_reference_within({}); }
+struct Moe {
+  Sizes tokens{.max = 6, .tile = 2};
+  Sizes topk{.max = 9, .tile = 8};
+  Sizes rows{.max = 24, .tile = 8};
+  // Mostly whole packs of 16 bytes, over up to three blocks.
+  Sizes packed_hidden{.max = 2400, .tile = 1024, .multiple = 8};
+  Sizes odd_hidden{.max = 300, .tile = 128};
+  void (*launch)(const MoeReduceArguments&) = launch_on_default_stream;
 
-RC_GTEST_PROP(MoeReduce, TakesOneExpert, ()) { require_reference_within({.topk = {1, 1}}); }
+  void operator()(Case& c) const {
+    const Size t = c.batch("T", tokens);
+    const Size k = c.size("K", topk);
+    const Size h = c.size("H", c.flag("packed", 70) ? packed_hidden : odd_hidden);
+    const Size e = c.sparse_rows("E", rows, h);
+    const Type type = c.pick("type", {Type::bf16, Type::f16, Type::f32});
+    const Type out_type = c.flag("fp8_out") ? Type::e4m3 : type;
+    // Products of these reach from e4m3's subnormals to past its largest number.
+    const Values values{.low = -16, .high = 16, .non_finite = true};
 
-RC_GTEST_PROP(MoeReduce, TakesNineExperts, ()) { require_reference_within({.topk = {9, 9}}); }
+    const Tensor pos = c.routing("pos", {t, k}, e, {.sentinels = {-1, e, INT_MIN, INT_MAX}});
+    const Tensor x = c.input("x", type, {e, h},
+                             {.alignment = size_of(type),
+                              .values = values,
+                              .gathered_by = pos,
+                              .read_budget = t * k * h * std::int64_t(size_of(type))});
+    const Tensor out = c.output(
+        "out", out_type, {t, h},
+        {.alignment = size_of(out_type), .write_budget = t * h * std::int64_t(size_of(out_type))});
+    Tensor weights;
+    Tensor x_sf;
+    Tensor sf;
+    if (c.flag("weighted", 75)) {
+      weights = c.input("weights", Type::f32, {t, k}, {.values = values, .masked_by = pos});
+    }
+    if (c.flag("with_x_sf")) {
+      x_sf = c.input("x_sf", Type::f32, {e}, {.values = values, .gathered_by = pos});
+    }
+    if (out_type == Type::e4m3 && c.flag("with_sf", 75)) {
+      sf = c.input("sf", Type::f32, {1}, {.values = values});
+    }
 
-RC_GTEST_PROP(MoeReduce, TakesAnyNumberOfExperts, ()) {
-  require_reference_within({.tokens = {1, 2}, .topk = {0, 33}});
-}
+    const auto arguments = [=] {
+      return MoeReduceArguments{view(x),
+                                view(pos),
+                                view(out),
+                                view_if_present(weights),
+                                view_if_present(x_sf),
+                                view_if_present(sf)};
+    };
+    c.launch = [=, *this] { launch(arguments()); };
+    c.reference = [=] { moe_reduce_fused_reference(arguments()); };
+  }
+};
 
-// Row -1 lies outside x's allocation, which the simulator reports. On a GPU, the NaN weight of
-// each padded slot would reach the result.
-RC_GTEST_PROP(MoeReduce, NeverReadsPositionMinusOne, ()) {
-  require_reference_within({.padding_percent = {30, 90}});
-}
+TILECHECK_BATTERY(MoeReduce, Moe{}, .cases = 60);
 
-RC_GTEST_PROP(MoeReduce, SkipsEveryPositionOutsideX, ()) {
-  const Range outside = *rc::gen::element(Range{8, 9}, Range{8, INT_MAX}, Range{INT_MIN, -1});
-  require_reference_within({.rows = {8, 8}, .padding_percent = {30, 90}, .padding = outside});
-}
-
-RC_GTEST_PROP(MoeReduce, GivesZerosWhenAllIsPadding, ()) {
-  MoeCase c = *moe_cases({.rows = {0, 3}, .padding_percent = {100, 100}});
-  for (auto& token : c.positions) RC_PRE(std::ranges::count(token, -1) == c.topk);
-  c.with_sf = false;  // A negative one would give -0.
-  const MoeTensors tensors(c);
-  run_checked([&] { launch(tensors.on_device()); });
-  RC_ASSERT(std::ranges::all_of(tensors.output(), [](std::byte b) { return b == std::byte{0}; }));
-}
-
-// Launching an empty grid would be an error.
-RC_GTEST_PROP(MoeReduce, TakesZeroTokens, ()) { require_reference_within({.tokens = {0, 0}}); }
-
-RC_GTEST_PROP(MoeReduce, WritesAPreallocatedOutputAndNothingAroundIt, ()) {
-  const MoeTensors tensors(*moe_cases());
-  constexpr std::size_t margin = 64;
-  MoeReduceArguments arguments = tensors.on_device();
-  Bytes expected(margin + arguments.out.bytes() + margin, MoeTensors::stale_byte);
-  const DeviceBuffer surroundings(expected);
-  arguments.out.data = surroundings.data() + margin;
-
-  run_checked([&] { launch(arguments); });
-  std::ranges::copy(tensors.reference_output(), expected.begin() + margin);
-  const bool only_the_output_changed = surroundings.read() == expected;
-  RC_ASSERT(only_the_output_changed);
-}
-
-TEST(MoeReduce, TakesEmptyRows) {
-  EXPECT_NO_THROW(require_reference_output({.hidden = 0, .positions = {{0}, {-1}}}, launch));
+TEST(MoeReduce, TakesAnyNumberOfExperts) {
+  check(Moe{.tokens = {1, 2}, .topk = {10, 65}}, matches_reference(), {.cases = 20});
 }
 
 TEST(MoeReduce, TakesMoreTokensThanAGridHasRows) {
-  MoeCase c{.rows = 7, .hidden = 8, .weighted = true};
-  for (int token = 0; token < 65'600; ++token) c.positions.push_back({token % 7});
-  EXPECT_NO_THROW(require_reference_output(c, launch));
-}
-
-TEST(MoeReduce, RunsOnTheStreamGiven) {
-  cudaStream_t stream = nullptr;
-  ASSERT_EQ(cudaStreamCreate(&stream), cudaSuccess);
-  const MoeTensors tensors({.hidden = 8, .positions = {{0}}});
-  // A capture holds back what is sent to its stream, and refuses work on the default one.
-  ASSERT_EQ(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), cudaSuccess);
-  kernels::moe_reduce_fused(tensors.on_device(), stream);
-  cudaGraph_t graph = nullptr;
-  ASSERT_EQ(cudaStreamEndCapture(stream, &graph), cudaSuccess);
-  EXPECT_EQ(tensors.output(), Bytes(16, MoeTensors::stale_byte));
-  EXPECT_EQ(cudaGraphDestroy(graph), cudaSuccess);
-
-  run_checked([&] { kernels::moe_reduce_fused(tensors.on_device(), stream); });
-  EXPECT_EQ(tensors.output(), tensors.reference_output());
-  EXPECT_EQ(cudaStreamDestroy(stream), cudaSuccess);
+  const Sizes one_pack{8, 8};
+  check(Moe{{65'600, 65'600}, {1, 1}, {7, 7}, one_pack, one_pack}, matches_reference(),
+        {.cases = 1});
 }
 
 TEST(MoeReduce, IndexesPastFourBillionElements) {
-  constexpr std::int64_t hidden = 4096;
-  constexpr std::int32_t last_row = (1 << 20) + 1;
-  constexpr std::size_t row_bytes = hidden * 2;
-  const Bytes row(row_bytes, std::byte{0x3F});
-  DeviceBuffer x((last_row + 1) * row_bytes);
-  x.write(last_row * row_bytes, row);
+  const Sizes hidden{4096, 4096};
+  check(Moe{{2, 2}, {8, 8}, {1 << 21, 1 << 21}, hidden, hidden}, matches_reference(), {.cases = 5});
+}
 
-  const MoeTensors tensors({.hidden = hidden, .positions = {{last_row}}});
-  MoeReduceArguments arguments = tensors.on_device();
-  arguments.x = TensorView::contiguous(x.data(), DType::bf16, {last_row + 1, hidden});
-  run_checked([&] { launch(arguments); });
-  EXPECT_EQ(tensors.output(), row);
+// A capture holds back what is sent to its stream, and refuses work on the default one.
+void launch_through_a_graph(const MoeReduceArguments& arguments) {
+  cudaStream_t stream = nullptr;
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t executable = nullptr;
+  cudaStreamCreate(&stream);
+  cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+  kernels::moe_reduce_fused(arguments, stream);
+  cudaStreamEndCapture(stream, &graph);
+  cudaGraphInstantiate(&executable, graph);
+  cudaGraphLaunch(executable, stream);
+  cudaGraphExecDestroy(executable);
+  cudaGraphDestroy(graph);
+  cudaStreamDestroy(stream);
+}
+
+TEST(MoeReduce, RunsOnTheStreamGiven) {
+  check(Moe{.launch = launch_through_a_graph}, matches_reference(), {.cases = 10});
 }
 
 }  // namespace

@@ -94,9 +94,12 @@ class Calls(CommandTest):
         first, second, again = self.lines("order", "seed:5", "order", "order")
         self.assertEqual(first, "01234567")
         self.assertNotEqual(second, first)
-        self.assertEqual([second, again], self.tilecheck(
-            "run", "--seed", "5", CONTROLLED, "order", "order", "order"
-        ).stdout.splitlines()[1:])
+        self.assertEqual(
+            [second, again],
+            self.tilecheck(
+                "run", "--seed", "5", CONTROLLED, "order", "order", "order"
+            ).stdout.splitlines()[1:],
+        )
 
     def test_determinism_makes_a_warning_an_error(self) -> None:
         for words, status, severity in [

@@ -1,13 +1,13 @@
-#include "cli/grid_picture.h"
-
-#include <fmt/core.h>
+#include "layouts/grid_picture.h"
 
 #include <algorithm>
 #include <cmath>
+#include <iomanip>
 #include <numbers>
+#include <sstream>
 #include <vector>
 
-namespace tilecheck::cli {
+namespace tilecheck::layouts {
 namespace {
 
 constexpr std::int64_t letter_width = 6;  // of 10-point monospace
@@ -20,7 +20,10 @@ std::string colour_of(const PictureCell& cell) {
     const double wave = std::cos(2 * std::numbers::pi * (cell.hue - phase));
     return std::lround((cell.dark ? 165 : 205) + 50 * wave);
   };
-  return fmt::format("#{:02x}{:02x}{:02x}", channel(0), channel(1.0 / 3), channel(2.0 / 3));
+  std::ostringstream colour;
+  colour << '#' << std::hex << std::setfill('0') << std::setw(6)
+         << (channel(0) << 16 | channel(1.0 / 3) << 8 | channel(2.0 / 3));
+  return colour.str();
 }
 
 }  // namespace
@@ -35,31 +38,34 @@ std::string grid_picture(const std::string& title, std::int64_t rows, std::int64
   const std::int64_t cell_width = letter_width * static_cast<std::int64_t>(longest + 2);
   const std::int64_t width = std::max(columns * cell_width, letter_width * std::ssize(title));
 
-  std::string svg = fmt::format(
-      R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1}" viewBox="0 0 {0} {1}" )"
-      R"(font-family="monospace" font-size="10" text-anchor="middle">
-<rect width="100%" height="100%" fill="white"/>
-<text x="{2}" y="18" text-anchor="start" font-weight="bold">{3}</text>
-)",
-      width + 2 * margin, rows * cell_height + 2 * margin, margin, title);
+  const std::int64_t full_width = width + 2 * margin;
+  const std::int64_t full_height = rows * cell_height + 2 * margin;
+
+  std::ostringstream svg;
+  svg << R"(<svg xmlns="http://www.w3.org/2000/svg" width=")" << full_width << R"(" height=")"
+      << full_height << R"(" viewBox="0 0 )" << full_width << ' ' << full_height
+      << R"(" font-family="monospace" font-size="10" text-anchor="middle">)" << '\n'
+      << R"(<rect width="100%" height="100%" fill="white"/>)" << '\n'
+      << R"(<text x=")" << margin << R"(" y="18" text-anchor="start" font-weight="bold">)" << title
+      << "</text>\n";
   // Row and column -1 are the margins.
   const auto write = [&](std::int64_t i, std::int64_t j, const std::string& text) {
     const std::int64_t x = j < 0 ? margin / 2 : margin + j * cell_width + cell_width / 2;
-    svg +=
-        fmt::format("<text x=\"{}\" y=\"{}\">{}</text>\n", x, margin + i * cell_height + 12, text);
+    svg << R"(<text x=")" << x << R"(" y=")" << margin + i * cell_height + 12 << R"(">)" << text
+        << "</text>\n";
   };
   for (std::int64_t j = 0; j < columns; ++j) write(-1, j, std::to_string(j));
   for (std::int64_t i = 0; i < rows; ++i) {
     write(i, -1, std::to_string(i));
     for (std::int64_t j = 0; j < columns; ++j) {
       const PictureCell& cell = cells[i * columns + j];
-      svg += fmt::format(R"(<rect x="{}" y="{}" width="{}" height="{}" fill="{}"/>)",
-                         margin + j * cell_width, margin + i * cell_height, cell_width - 1,
-                         cell_height - 1, colour_of(cell));
+      svg << R"(<rect x=")" << margin + j * cell_width << R"(" y=")" << margin + i * cell_height
+          << R"(" width=")" << cell_width - 1 << R"(" height=")" << cell_height - 1 << R"(" fill=")"
+          << colour_of(cell) << R"("/>)";
       write(i, j, cell.label);
     }
   }
-  return svg + "</svg>\n";
+  return svg.str() + "</svg>\n";
 }
 
-}  // namespace tilecheck::cli
+}  // namespace tilecheck::layouts

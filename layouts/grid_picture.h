@@ -5,7 +5,7 @@
 #include <functional>
 #include <string>
 
-namespace tilecheck::cli {
+namespace tilecheck::layouts {
 
 struct PictureCell {
   double hue = 0;  // in turns of the colour wheel
@@ -17,4 +17,4 @@ struct PictureCell {
 std::string grid_picture(const std::string& title, std::int64_t rows, std::int64_t columns,
                          const std::function<PictureCell(std::int64_t, std::int64_t)>& cell_at);
 
-}  // namespace tilecheck::cli
+}  // namespace tilecheck::layouts

@@ -1,0 +1,38 @@
+property_tests = executable(
+  'property_tests',
+  'gather.cu',
+  include_directories: root_include,
+  link_whole: static_library(
+    'property_test_cases',
+    'library_test.cpp',
+    'planted_test.cpp',
+    dependencies: [test_code, cuda_headers, property_library],
+  ),
+  dependencies: property_library,
+)
+test(
+  'property library',
+  tilecheck,
+  args: ['run', '--', property_tests],
+  protocol: 'gtest',
+  suite: 'properties',
+  timeout: 300,
+)
+test(
+  'failures of properties',
+  python,
+  args: [files('test_failures.py'), tilecheck, property_tests],
+  suite: 'properties',
+  timeout: 300,
+)
+
+foreach system : ['meson', 'cmake']
+  test(
+    'example project with ' + system,
+    find_program('build_example.sh'),
+    args: [meson.project_build_root(), meson.project_source_root() / 'examples/own_kernel', system],
+    depends: [tilecheck, properties_archive],
+    suite: 'outside',
+    timeout: 300,
+  )
+endforeach

@@ -1,0 +1,92 @@
+"""What becomes of a failure: its file, its command, and the process that it ends."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+TILECHECK, SUITE = (str(Path(word).absolute()) for word in sys.argv[1:3])
+FAULTY = "Faulty.DISABLED_SkipsDuplicates"
+ALSO_DISABLED = {"GTEST_ALSO_RUN_DISABLED_TESTS": "1"}
+
+
+class Failures(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def execute(self, *words, status=1, **environment):
+        result = subprocess.run(
+            words,
+            cwd=self.folder,
+            env=os.environ | ALSO_DISABLED | environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            timeout=120,
+            check=False,
+        )
+        self.assertEqual(result.returncode, status, result.stdout)
+        return result.stdout
+
+    def simulate(self, test=FAULTY, **options):
+        return self.execute(TILECHECK, "run", SUITE, f"--gtest_filter={test}", **options)
+
+    def saved(self):
+        return sorted((self.folder / "tilecheck-failures").glob("*"))
+
+    def test_it_is_saved_repeated_and_tried_first(self):
+        first = self.simulate()
+        self.assertRegex(first, r"last written\n +by block .* lane 0\n +at \S*gather.cu:\d+")
+        smallest = first.split("to:\n")[1].split("To repeat it:")[0]
+        command = first.split("To repeat it:\n")[1].splitlines()[0]
+        self.assertIn(smallest, self.execute("sh", "-c", command))
+        again = self.simulate(RC_PARAMS="seed=99")
+        self.assertIn("failed on case 1, which shrank 0 times, to:\n" + smallest, again)
+        self.simulate(MENDED="1", RC_PARAMS="max_success=1", status=0)
+        self.assertEqual(len(self.saved()), 1)
+
+    def test_a_damaged_or_newer_file_is_named_and_left(self):
+        self.simulate()
+        [file] = self.saved()
+        whole = file.read_text()
+        for text, cause in [
+            (whole.replace("version = 1", "version = 2"), "needs a newer tilecheck"),
+            (whole[: len(whole) // 2], "damaged"),
+            (whole.replace("K = 2", "K = two"), "K is missing, or is not a whole number"),
+            (whole.replace("K = 2\n", ""), "count of choices"),
+            ("", "damaged"),
+        ]:
+            with self.subTest(cause):
+                file.write_text(text)
+                output = self.simulate()
+                self.assertRegex(output, f"{file.name} was not tried.*{cause}")
+                self.assertEqual(file.read_text(), text)
+                self.assertIn(cause, self.simulate(TILECHECK_CASE=str(file)))
+
+    def test_a_folder_that_cannot_be_made_loses_nothing(self):
+        output = self.simulate(TILECHECK_FAILURES="/dev/null/below")
+        self.assertIn("could not be saved", output)
+        self.assertIn("RC_PARAMS='seed=0", output)
+
+    def test_a_mutant_leaves_no_file(self):
+        self.assertIn("shrank 0 times", self.simulate(TILECHECK_MUTANT="none"))
+        self.assertEqual(self.saved(), [])
+
+    def test_a_case_that_ends_its_process_still_shrinks(self):
+        test = "Faulty.DISABLED_CrashesOrHangsOnTheHost"
+        crashed = self.simulate(test, TILECHECK_ISOLATE="1")
+        self.assertIn("T = 1, K = 1, H = 1, E = 1, trouble = 2", crashed)
+        self.assertIn("ended by Aborted", crashed)
+        self.assertIn("it hung", self.simulate(test, TILECHECK_ISOLATE="1", HANG="1"))
+
+    def test_without_the_simulator_its_properties_are_skipped_and_others_need_a_gpu(self):
+        tests = "--gtest_filter=Mended.IsDeterministic:Mended.MatchesReference"
+        output = self.execute(SUITE, tests, CUDA_VISIBLE_DEVICES="")
+        self.assertIn("SKIPPED ] Mended.IsDeterministic", output)
+        self.assertIn("there is no GPU to use", output)
+
+
+if __name__ == "__main__":
+    unittest.main(argv=sys.argv[:1])
