@@ -138,17 +138,19 @@ Tensor Case::routing(const std::string& name, const Shape& shape, std::int64_t r
   const std::vector<std::int64_t>& sentinels = options.sentinels;
   const auto fits = [&](std::int64_t value) {
     const auto number = static_cast<double>(value);
-    return is_integer(options.type) && decode(options.type, encode(options.type, number)) == number;
+    return decode(options.type, encode(options.type, number)) == number;
   };
   const auto is_sound = [&](std::int64_t value) {
     return fits(value) && (value < 0 || value >= rows);
   };
-  if (rows < 0 || !std::ranges::all_of(sentinels, is_sound)) {
+  // Sparse rows may outgrow the type.
+  assume(!is_integer(options.type) || rows < 1 || fits(rows),
+         text("the rows of ", name, " fit its type"));
+  if (!is_integer(options.type) || rows < 0 || !std::ranges::all_of(sentinels, is_sound)) {
     throw Invalid(text("the routing table ", name,
                        " needs an integer type, and sentinels that fit it and are none of its ",
                        rows, " rows"));
   }
-  assume(fits(std::max<std::int64_t>(rows - 1, 0)), text("the rows of ", name, " fit its type"));
   Storage& table = scene_.add(checked(name), Role::input, options.type, shape, {});
   table.routed_rows = rows;
 

@@ -2,12 +2,13 @@ property_tests = executable(
   'property_tests',
   'gather.cu',
   include_directories: root_include,
-  link_whole: static_library(
+  objects: static_library(
     'property_test_cases',
     'library_test.cpp',
     'planted_test.cpp',
     dependencies: [test_code, cuda_headers, property_library],
-  ),
+    build_by_default: false,
+  ).extract_all_objects(recursive: false),
   dependencies: property_library,
 )
 test(

@@ -32,7 +32,8 @@ void run(cudaStream_t stream, unsigned steps, cudaLaunchAttribute attribute = {}
 }
 
 void overlap(cudaStream_t stream, unsigned steps) {
-  cudaLaunchAttribute attribute{cudaLaunchAttributeProgrammaticStreamSerialization};
+  cudaLaunchAttribute attribute{};
+  attribute.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   attribute.val.programmaticStreamSerializationAllowed = 1;
   run(stream, steps, attribute);
 }
@@ -43,7 +44,8 @@ void follow(cudaStream_t first, cudaStream_t second) {
 }
 
 void follow_trigger(unsigned steps) {
-  cudaLaunchAttribute attribute{cudaLaunchAttributeProgrammaticEvent};
+  cudaLaunchAttribute attribute{};
+  attribute.id = cudaLaunchAttributeProgrammaticEvent;
   attribute.val.programmaticEvent.event = event;
   run(a, store, attribute);
   cudaStreamWaitEvent(b, event);
