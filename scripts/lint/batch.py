@@ -45,8 +45,10 @@ def kept_apart(text: str, shared_names: set[str], number: int) -> str:
     if not re.search(r'^(namespace [\w:]+ \{|extern "C")', body, re.M) and "int main(" in body:
         body = f"namespace program{number} {{\n{body}}}\n"
     else:
+        own_scopes = "|".join(re.findall(r"^namespace ([\w:]+) \{", body, re.M))
         for name in (private_names(body) & shared_names) | {"main"}:
-            body = re.sub(rf"(?<![.\w])(?<!->)(?<!std::){name}\b", f"{name}{number}", body)
+            use = rf"(?<![.\w])(?<!->)(?<!::)(?:(?:{own_scopes})::)?{name}\b"
+            body = re.sub(use, rf"\g<0>{number}", body)
     # Any #undef also makes readability-duplicate-include start afresh.
     macros = ["END_OF_FILE", *re.findall(r"^#define (\w+)", body, re.M)]
     return head + body + "".join(f"#undef {macro}\n" for macro in macros)
