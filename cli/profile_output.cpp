@@ -92,7 +92,8 @@ traces::Prediction::Options ProfileOutput::prediction_options() const {
                            !html_.path.empty(),
       .is_wanted = [this, matching = std::uint64_t{0}](const stream::LaunchRecord& launch) mutable {
         if (kernels_ && !kernels_(launch.kernel->name)) return false;
-        return matching++ >= launch_skip_ && matching - launch_skip_ <= launch_count_;
+        ++matching;
+        return matching > launch_skip_ && matching - launch_skip_ <= launch_count_;
       }};
 }
 

@@ -32,7 +32,9 @@ def profiled_seconds(build: Path, case: str, metric: str) -> tuple[float, float]
 
 
 def report_profiling(build: Path, unchecked_seconds: dict[str, float]) -> None:
-    print(f"\n{'profile, x unchecked':22}" + "".join(f"{m + ' (in the replay)':>28}" for m in MODES))
+    print(
+        f"\n{'profile, x unchecked':22}" + "".join(f"{m + ' (in the replay)':>28}" for m in MODES)
+    )
     ratios: dict[str, list[float]] = {mode: [] for mode in MODES}
     for case, unchecked in unchecked_seconds.items():
         line = f"{case:22}"
@@ -43,4 +45,6 @@ def report_profiling(build: Path, unchecked_seconds: dict[str, float]) -> None:
         print(line, flush=True)
     for mode, (_, target) in MODES.items():
         mean = statistics.geometric_mean(ratios[mode])
-        print(f"Geometric mean, {mode}: {mean:.2f}{' ' if mean <= target else '!'}(target {target})")
+        print(
+            f"Geometric mean, {mode}: {mean:.2f}{' ' if mean <= target else '!'}(target {target})"
+        )
