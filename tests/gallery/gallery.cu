@@ -14,6 +14,7 @@
 #include "tests/gallery/cases/hangs.cuh"
 #include "tests/gallery/cases/launches.cuh"
 #include "tests/gallery/cases/lucky_orders.cuh"
+#include "tests/gallery/cases/named_tensors.cuh"
 #include "tests/gallery/cases/pointers.cuh"
 #include "tests/gallery/cases/quiet_async.cuh"
 #include "tests/gallery/cases/quiet_idioms.cuh"

@@ -5,12 +5,10 @@ gallery = executable(
   dependencies: tilecheck_control,
 )
 
-foreach kind : ['quiet', 'invalid-launch', 'misaligned', 'deadlock']
-  test(
-    'gallery ' + kind,
-    find_program('check.py'),
-    args: [tilecheck, gallery, kind],
-    env: {'PYTHONDONTWRITEBYTECODE': '1'},
-    timeout: 300,
-  )
-endforeach
+test(
+  'gallery',
+  find_program('check.py'),
+  args: [tilecheck, gallery],
+  env: {'PYTHONDONTWRITEBYTECODE': '1'},
+  timeout: 600,
+)

@@ -45,7 +45,7 @@ __global__ void swap_halves(const int* in, int* out) {
   if (Mended) out[threadIdx.x] = (threadIdx.x < 32 ? high : low)[threadIdx.x % 32];
 }
 PAIR(barrier_in_both_branches) {
-  const Array<int> in(64, own_index), out(64);
+  const Array<int> in(64, own_index), out(64, all(0));
   swap_halves<Mended><<<1, 64>>>(in, out);
   return out.holds([](int i) { return i ^ 32; });
 }

@@ -71,7 +71,7 @@ PAIR(undefined_index) {
 // A shared flag is set when a value overflows, and cleared nowhere.
 template <bool Mended>
 __global__ void count_overflows(const int* in, int* overflows) {
-  __shared__ int overflowed;
+  __shared__ volatile int overflowed;
   if (Mended && threadIdx.x == 0) overflowed = 0;
   __syncthreads();
   if (in[threadIdx.x] > 1000) overflowed = 1;
