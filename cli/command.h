@@ -24,6 +24,10 @@ int run_command(const Arguments& arguments);
 int profile_command(const Arguments& arguments);
 int mutate_command(const Arguments& arguments);
 int calibrate_command(const Arguments& arguments);
+int record_command(const Arguments& arguments);
+int replay_command(const Arguments& arguments);
+int compare_command(const Arguments& arguments);
+int plan_command(const Arguments& arguments);
 int layout_command(const Arguments& arguments);
 int doctor_command(const Arguments& arguments);
 

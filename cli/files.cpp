@@ -5,7 +5,8 @@
 #include <cstdlib>
 #include <fstream>
 #include <system_error>
-#include <utility>
+
+#include "cli/command.h"
 
 namespace tilecheck::cli {
 
@@ -27,24 +28,41 @@ TemporaryFolder::~TemporaryFolder() {
   fs::remove_all(path_, ignored);
 }
 
-OutputFile::OutputFile(std::string path) : path_(std::move(path)), file_(nullptr, std::fclose) {
-  if (path_ == "stdout" || path_ == "stderr") {
-    file_ = {path_ == "stdout" ? stdout : stderr, std::fflush};
+OutputFile::OutputFile(const std::string& path) {
+  if (path == "stdout" || path == "stderr") {
+    stream_ = path == "stdout" ? stdout : stderr;
   } else {
-    file_.reset(std::fopen(path_.c_str(), "we"));
+    file_ = std::make_unique<AtomicFile>(path);
   }
-  if (file_ == nullptr) fail();
 }
 
 void OutputFile::write(std::string_view text) {
-  if (std::fwrite(text.data(), 1, text.size(), file_.get()) != text.size() ||
-      std::fflush(file_.get()) != 0) {
-    fail();
+  if (file_ != nullptr) {
+    file_->write(std::as_bytes(std::span(text)));
+    file_->commit();
+  } else if (std::fwrite(text.data(), 1, text.size(), stream_) != text.size() ||
+             std::fflush(stream_) != 0) {
+    throw std::system_error(errno, std::generic_category(),
+                            stream_ == stdout ? "cannot write stdout" : "cannot write stderr");
   }
 }
 
-void OutputFile::fail() const {
-  throw std::system_error(errno, std::generic_category(), "cannot write " + path_);
+std::ifstream open_input(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::error_code ignored;
+  if (const int error = errno; !file || fs::is_directory(path, ignored)) {
+    throw std::system_error(file ? EISDIR : error, std::generic_category(), "cannot read " + path);
+  }
+  return file;
+}
+
+void require_different(const std::string& output, const std::vector<std::string>& inputs) {
+  for (const std::string& input : inputs) {
+    std::error_code ignored;
+    if (fs::equivalent(output, input, ignored)) {
+      throw UsageError("the output would overwrite " + input);
+    }
+  }
 }
 
 std::string read_text(const fs::path& path, std::size_t limit) {

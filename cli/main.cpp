@@ -19,6 +19,11 @@ struct Subcommand {
 constexpr std::array subcommands = {
     Subcommand{"run", "Run a CUDA program on the simulator, and report its faults", run_command},
     Subcommand{"profile", "Predict the memory traffic and time of its launches", profile_command},
+    Subcommand{"record", "Save a trace of its launches", record_command},
+    Subcommand{"replay", "Profile a trace, also with another cache or order of blocks",
+               replay_command},
+    Subcommand{"compare", "Set predictions beside Nsight Compute's measurements", compare_command},
+    Subcommand{"plan", "Work out a batched matmul's traffic and time by formula", plan_command},
     Subcommand{"mutate", "Plant faults in its kernels, and list those that go unnoticed",
                mutate_command},
     Subcommand{"layout", "Show a shared tile, a fragment or an order of blocks", layout_command},

@@ -7,10 +7,12 @@
 #include <filesystem>
 
 #include "cli/text.h"
+#include "traces/compare/csv.h"
 
 namespace tilecheck::cli {
 namespace {
 
+using traces::csv_line;
 using Launch = traces::PredictedLaunch;
 using Row = std::vector<std::string>;
 
@@ -45,26 +47,8 @@ Scale scale_for(const memory::Metric& metric, double largest, bool base_units) {
   return scale;
 }
 
-// With commas between thousands, whatever the locale.
 std::string number(double value, const Scale& scale) {
-  const bool whole = scale.divisor == 1 && scale.unit != "%";
-  std::string text = fmt::format("{:.{}f}", value / scale.divisor, whole ? 0 : 2);
-  for (std::size_t end = std::min(text.find('.'), text.size()); end > 3; end -= 3) {
-    text.insert(end - 3, ",");
-  }
-  return text;
-}
-
-std::string csv_line(const Row& row) {
-  std::string line;
-  for (const std::string& cell : row) {
-    line += line.empty() ? "\"" : ",\"";
-    // A spreadsheet would take these for the start of a formula.
-    if (cell.find_first_of("=+-@\t\r") == 0) line += '\'';
-    for (const char c : cell) line.append(c == '"' ? 2 : 1, c);
-    line += '"';
-  }
-  return line + '\n';
+  return grouped(value / scale.divisor, scale.divisor == 1 && scale.unit != "%" ? 0 : 2);
 }
 
 Row describe(const MetricsTable& table, std::size_t id) {

@@ -40,6 +40,7 @@ struct Options::State {
   std::map<std::string, Handler> handlers;
   Arguments* rest = nullptr;
   Arguments* echo = nullptr;
+  bool options_may_follow = false;
 
   void add(const char* name, const po::value_semantic* value, const std::string& help,
            Handler handler) {
@@ -62,7 +63,9 @@ struct Options::State {
       return po::command_line_parser(arguments)
           .options(description)
           .style(style)
-          .extra_style_parser(take_rest)
+          .extra_style_parser([this](Arguments& words) {
+            return options_may_follow ? std::vector<po::option>() : take_rest(words);
+          })
           .run()
           .options;
     } catch (const po::error& error) {
@@ -111,6 +114,11 @@ void Options::add_words(const char* name, const std::string& help,
 void Options::echo_into(Arguments* words) { state_->echo = words; }
 
 void Options::add_rest(Arguments& rest) { state_->rest = &rest; }
+
+void Options::add_operands(Arguments& operands) {
+  state_->rest = &operands;
+  state_->options_may_follow = true;
+}
 
 bool Options::parse(const Arguments& arguments) {
   state_->description.add_options()("help,h", "Print this help");

@@ -46,6 +46,8 @@ class Options {
   void echo_into(Arguments* words);
   // Takes the first word that is no option, and every word after it.
   void add_rest(Arguments& rest);
+  // Or takes the words that are no options, wherever they stand.
+  void add_operands(Arguments& operands);
 
   // False if it printed the help instead. Throws UsageError.
   [[nodiscard]] bool parse(const Arguments& arguments);

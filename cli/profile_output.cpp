@@ -51,7 +51,9 @@ void ProfileOutput::add_options(Options& options) {
                      {{"details", Page::details}, {"raw", Page::raw}}, page_);
   options.add_choice("print-units", "Scale bytes and time, or not",
                      {{"auto", false}, {"base", true}}, base_units_);
-  options.add("log-file", "FILE", "Where to print: a file, stdout or stderr (default)", log_.path);
+  options.add("log-file", "FILE",
+              fmt::format("Where to print: a file, stdout or stderr (default: {})", log_.path),
+              log_.path);
   options.add("roofline", "FILE", "Also plot the launches on a roofline, as SVG", roofline_.path);
   options.add_flag("residency", "Also say what L2 kept of each tensor, and why it missed",
                    residency_);
@@ -98,7 +100,6 @@ traces::Prediction::Options ProfileOutput::prediction_options() const {
 }
 
 void ProfileOutput::open(const std::function<OutputFile(const std::string&)>& open_file) {
-  if (log_.path.empty()) log_.path = "stderr";
   for (Destination* destination : {&log_, &roofline_, &residency_json_, &timeline_, &html_}) {
     if (!destination->path.empty()) destination->file.emplace(open_file(destination->path));
   }

@@ -19,6 +19,8 @@ namespace tilecheck::cli {
 // It must stay in place from add_options() until the prediction has ended.
 class ProfileOutput {
  public:
+  explicit ProfileOutput(std::string default_log = "stderr") : log_{std::move(default_log), {}} {}
+
   void add_options(Options& options);
 
   // True if --query-metrics asked for the list of metrics, which it has then printed.
@@ -27,6 +29,15 @@ class ProfileOutput {
   // Call it before the prediction, so that a wrong path costs no time.
   void open(const std::function<OutputFile(const std::string&)>& open_file);
   void write(const devices::Profile& device, const traces::Prediction& prediction);
+
+  // For a command that lays the metrics out by itself.
+  [[nodiscard]] bool wants_more_than_metrics() const {
+    return split_ != Split::none || prediction_options().studies_residency ||
+           !roofline_.path.empty();
+  }
+  void write_other(const std::string& text, const std::string& csv) {
+    log_.file->write(csv_ ? csv : text);
+  }
 
   // Of the launches that ran to their end.
   [[nodiscard]] MetricsTable table(const devices::Profile& device,

@@ -156,14 +156,12 @@ Simulation::Simulation(Request request) : request_(std::move(request)) {
   installation_ = Installation::find();
 }
 
+void Simulation::require_spare(const std::string& path) const {
+  require_different(path, {program_, request_.settings.device, request_.settings.waivers_file});
+}
+
 OutputFile Simulation::open_output(const std::string& path) const {
-  for (const fs::path& input :
-       {program_, fs::path(request_.settings.device), fs::path(request_.settings.waivers_file)}) {
-    std::error_code ignored;
-    if (fs::equivalent(path, input, ignored)) {
-      throw UsageError(fmt::format("the output would overwrite {}", input.string()));
-    }
-  }
+  require_spare(path);
   return OutputFile(path);
 }
 

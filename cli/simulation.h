@@ -57,7 +57,8 @@ class Simulation {
   explicit Simulation(Request request);
 
   [[nodiscard]] const devices::Profile& device() const { return device_; }
-  // Refuses to overwrite the program, the device profile or the waivers.
+  // These refuse to overwrite the program, the device profile or the waivers.
+  void require_spare(const std::string& path) const;
   [[nodiscard]] OutputFile open_output(const std::string& path) const;
 
   // Runs the program, and writes the reports that the request asks for.

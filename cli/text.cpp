@@ -28,6 +28,32 @@ std::string counted(std::uint64_t count, std::string_view noun, std::string_view
   return plural.empty() ? fmt::format("{} {}s", count, noun) : fmt::format("{} {}", count, plural);
 }
 
+std::string grouped(double value, int decimals) {
+  std::string text = fmt::format("{:.{}f}", value, decimals);
+  const std::size_t sign = text.starts_with('-') ? 1 : 0;
+  for (std::size_t end = std::min(text.find('.'), text.size()); end > 3 + sign; end -= 3) {
+    text.insert(end - 3, ",");
+  }
+  return text;
+}
+
+std::string aligned(const TextTable& table, std::size_t left_columns) {
+  std::vector<std::size_t> widths;
+  for (const std::vector<std::string>& row : table) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+  }
+  std::string text;
+  for (const std::vector<std::string>& row : table) {
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      const std::string padding(widths[i] - row[i].size(), ' ');
+      text += (i == 0 ? "" : "  ") + (i < left_columns ? row[i] + padding : padding + row[i]);
+    }
+    text += '\n';
+  }
+  return printable(std::move(text));
+}
+
 std::string lane_ranges(events::LaneMask lanes) {
   std::vector<std::string> ranges;
   while (lanes != 0) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "cli/command.h"
 #include "sim/check/kernel_names.h"
@@ -14,6 +15,13 @@ namespace tilecheck::cli {
 
 // "1 launch", "2 launches". The plural adds an s unless it is given.
 std::string counted(std::uint64_t count, std::string_view noun, std::string_view plural = {});
+
+// "1,234.50", whatever the locale.
+std::string grouped(double value, int decimals);
+
+// Printable, with the first `left_columns` flush left and the others flush right.
+using TextTable = std::vector<std::vector<std::string>>;
+std::string aligned(const TextTable& table, std::size_t left_columns);
 
 // "0-3, 7"
 std::string lane_ranges(events::LaneMask lanes);

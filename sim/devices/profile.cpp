@@ -41,6 +41,10 @@ void read_version_and_base(TableReader& reader) {
   reader.require(base != built_in.end(), "base",
                  fmt::format("must be one of {}", fmt::join(built_in_profiles(), ", ")));
   reader.fall_back_on(base->toml);
+  // A built-in profile may have a base too.
+  if (TableReader inner(base->toml, std::string(base->name)); inner.has("base")) {
+    reader.fall_back_on(read_profile_text(inner.text("base")));
+  }
 }
 
 Dimensions read_limits(TableReader& reader, Limits& limits) {
@@ -178,9 +182,11 @@ std::string read_profile_text(const std::string& device) {
   return text;
 }
 
-Profile parse_profile(std::string_view toml, const std::string& file) {
+Profile parse_profile(std::string_view toml, const std::string& file, std::uint32_t sm_count,
+                      const Overrides& overrides) {
   TableReader reader(toml, file);
   read_version_and_base(reader);
+  for (const auto& [key, value] : overrides) reader.override_with(key, value);
   Profile device;
   device.name = reader.text("name");
   reader.read("compute_major", device.compute_major, 1, 99);
@@ -193,6 +199,9 @@ Profile parse_profile(std::string_view toml, const std::string& file) {
   read_sm(reader, device);
   read_memory(reader, device);
   read_pacing(reader, device.pacing);
+  reader.read("plan.tile_edge", device.plan.tile_edge, 8, 1024);
+  reader.read("plan.l2_gb_per_second", device.plan.l2_gb_per_second);
+  reader.read("plan.tensor_tflops", device.plan.tensor_tflops, 0);
   for (const TimingParameter& parameter : timing_parameters()) {
     parameter.in(device.timing) =
         reader.real(std::string(parameter.key), parameter.least, parameter.most);
@@ -204,13 +213,12 @@ Profile parse_profile(std::string_view toml, const std::string& file) {
   std::ranges::copy(dimensions.block, device.limits.block_dim.begin());
   std::ranges::copy(dimensions.grid, device.limits.grid_dim.begin());
   check_consistency(reader, device);
+  if (sm_count != 0) shrink(device, sm_count);
   return device;
 }
 
 Profile load_profile(const std::string& device, std::uint32_t sm_count) {
-  Profile profile = parse_profile(read_profile_text(device), device);
-  if (sm_count != 0) shrink(profile, sm_count);
-  return profile;
+  return parse_profile(read_profile_text(device), device, sm_count);
 }
 
 }  // namespace tilecheck::devices

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -93,6 +94,13 @@ struct NsightOverhead {
   std::uint32_t dirty_bytes = 0;  // that it leaves in L2 when it empties the caches
 };
 
+// For the analytic model of `tilecheck plan`.
+struct PlanRates {
+  std::uint32_t tile_edge = 0;  // in elements of the result
+  std::uint32_t l2_gb_per_second = 0;
+  std::uint32_t tensor_tflops = 0;  // dense, on 16 bits; 0 if unknown
+};
+
 struct Profile {
   std::string name;  // as cudaDeviceProp has it
   std::uint32_t compute_major = 0;
@@ -109,6 +117,7 @@ struct Profile {
   Dram dram;
   Pacing pacing;
   NsightOverhead nsight;
+  PlanRates plan;
   Timing timing;
 
   [[nodiscard]] std::uint32_t sm_count() const;
@@ -130,7 +139,11 @@ Profile load_profile(const std::string& device, std::uint32_t sm_count = 0);
 // Of a built-in profile, or of a file. Throws ProfileError.
 std::string read_profile_text(const std::string& device);
 
+// Values in TOML, by dotted key, that replace a profile's own.
+using Overrides = std::map<std::string, std::string>;
+
 // `file` is only for messages. Throws ProfileError.
-Profile parse_profile(std::string_view toml, const std::string& file);
+Profile parse_profile(std::string_view toml, const std::string& file, std::uint32_t sm_count = 0,
+                      const Overrides& overrides = {});
 
 }  // namespace tilecheck::devices

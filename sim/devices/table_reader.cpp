@@ -4,6 +4,7 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <utility>
 
@@ -14,19 +15,24 @@ namespace tilecheck::devices {
 struct TableReader::Document {
   std::string file;
   toml::table root;
-  toml::table fallback;
+  std::vector<toml::table> fallbacks;
+  std::map<std::string, toml::table> overrides;  // each has one entry, "value"
   std::set<std::string> known;
   std::vector<std::string> missing;
 
   [[noreturn]] void refuse(const toml::node& node, std::string_view key,
                            std::string_view why) const {
+    if (overrides.contains(std::string(key))) throw ProfileError(fmt::format("{}: {}", key, why));
     throw ProfileError(fmt::format("{}:{}: {}: {}", file, node.source().begin.line, key, why));
   }
 
   const toml::node* find(const std::string& key) {
     known.insert(key);
+    if (overrides.contains(key)) return overrides.at(key).get("value");
     const toml::node* node = root.at_path(key).node();
-    if (node == nullptr) node = fallback.at_path(key).node();
+    for (const toml::table& fallback : fallbacks) {
+      if (node == nullptr) node = fallback.at_path(key).node();
+    }
     if (node == nullptr) missing.push_back(key);
     return node;
   }
@@ -75,7 +81,17 @@ bool TableReader::has(const std::string& key) const {
   return document_->root.at_path(key).node() != nullptr;
 }
 
-void TableReader::fall_back_on(std::string_view toml) { document_->fallback = toml::parse(toml); }
+void TableReader::fall_back_on(std::string_view toml) {
+  document_->fallbacks.push_back(toml::parse(toml));
+}
+
+void TableReader::override_with(const std::string& key, const std::string& value) {
+  try {
+    document_->overrides[key] = toml::parse("value = " + value);
+  } catch (const toml::parse_error&) {
+    throw ProfileError(fmt::format("{}: '{}' is not a value in TOML", key, value));
+  }
+}
 
 std::string TableReader::text(const std::string& key) {
   const toml::node* node = document_->find(key);
@@ -111,6 +127,9 @@ std::vector<std::uint32_t> TableReader::numbers(const std::string& key, std::uin
 }
 
 void TableReader::check_keys() const {
+  for (const auto& [key, value] : document_->overrides) {
+    if (!document_->known.contains(key)) document_->refuse(value, key, "unknown key");
+  }
   document_->refuse_unknown_keys(document_->root, "");
   if (document_->missing.empty()) return;
   const std::string& key = document_->missing.front();

@@ -18,8 +18,10 @@ class TableReader {
   ~TableReader();
 
   [[nodiscard]] bool has(const std::string& key) const;
-  // From now on, a key that the file lacks is read from this text.
+  // From now on, a key that the file lacks is read from this text, or from a later one.
   void fall_back_on(std::string_view toml);
+  // From now on, the key has this value, which is in TOML.
+  void override_with(const std::string& key, const std::string& value);
 
   // These return a default for a missing key, and leave it for check_keys() to report.
   std::string text(const std::string& key);

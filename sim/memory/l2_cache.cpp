@@ -51,6 +51,12 @@ void L2Cache::write(Request request, ByteMask bytes, Outcome& outcome) {
   const SectorMask whole = bytes.whole_sectors();
   const unsigned count = count_sectors(touched);
   const Place place = locate(request);
+  if (request.eviction == Eviction::no_allocate && place.home.tags.find(request.line) == absent) {
+    // It goes round the cache. No PTX asks for that, but a planned schedule does.
+    outcome.dram_writes += count;
+    if (listener_ != nullptr) listener_->on_write_back(writer_, count, 0);
+    return;
+  }
   const unsigned crossing = place.is_far ? count : 0;
   outcome.far = place.is_far;
   outcome.fabric += crossing;

@@ -42,7 +42,7 @@ struct Edited {
 };
 
 TEST(Profile, LoadsByNameOrPath) {
-  EXPECT_THAT(built_in_profiles(), ElementsAre("h100", "h200"));
+  EXPECT_THAT(built_in_profiles(), ElementsAre("h100", "h200", "npu"));
   EXPECT_EQ(load_profile("h200").l2.bytes, 60U << 20);
   EXPECT_EQ(load_profile(H100_PROFILE).name, load_profile("h100").name);
   EXPECT_EQ(load_profile("h100").sm_count(), 132U);
