@@ -11,6 +11,7 @@ sim_check = declare_dependency(
     'report.cpp',
     'reporter.cpp',
     'settings.cpp',
+    'strays.cpp',
     'waivers.cpp',
     'watches.cpp',
     dependencies: [plain_code, sim_events, boost_json, toml],

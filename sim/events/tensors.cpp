@@ -19,20 +19,6 @@ std::string list_of(const std::vector<Number>& numbers, const char* separator) {
   return text;
 }
 
-std::string describe_in(const Tensor& tensor, std::uint64_t address) {
-  if (tensor.dimensions.empty()) {
-    return fmt::format("offset {} of \"{}\" ({} bytes)",
-                       static_cast<std::int64_t>(address - tensor.base), tensor.name, tensor.bytes);
-  }
-  const std::string element =
-      fmt::format("element [{}] of \"{}\"", list_of(tensor.index_of(address), ", "), tensor.name);
-  if (tensor.elements_around(address).bytes != 0) return element;
-  std::vector<std::uint64_t> extents(tensor.dimensions.size());
-  std::ranges::transform(tensor.dimensions, extents.begin(), &Tensor::Dimension::extent);
-  return fmt::format("{} ({} elements){}", element, list_of(extents, "x"),
-                     tensor.holds(address) ? ", in its padding" : "");
-}
-
 // Why the tensor cannot lie in that allocation, or nothing.
 std::string objection_to(const Tensor& tensor, const Allocation* allocation) {
   if (tensor.element_bytes == 0) return "has elements of 0 bytes";
@@ -51,6 +37,20 @@ std::string objection_to(const Tensor& tensor, const Allocation* allocation) {
 }
 
 }  // namespace
+
+std::string describe(const Tensor& tensor, std::uint64_t address) {
+  if (tensor.dimensions.empty()) {
+    return fmt::format("offset {} of \"{}\" ({} bytes)",
+                       static_cast<std::int64_t>(address - tensor.base), tensor.name, tensor.bytes);
+  }
+  const std::string element =
+      fmt::format("element [{}] of \"{}\"", list_of(tensor.index_of(address), ", "), tensor.name);
+  if (tensor.elements_around(address).bytes != 0) return element;
+  std::vector<std::uint64_t> extents(tensor.dimensions.size());
+  std::ranges::transform(tensor.dimensions, extents.begin(), &Tensor::Dimension::extent);
+  return fmt::format("{} ({} elements){}", element, list_of(extents, "x"),
+                     tensor.holds(address) ? ", in its padding" : "");
+}
 
 bool Allocation::is_bounded() const { return std::ranges::any_of(tensors, &Tensor::bounded); }
 
@@ -138,7 +138,7 @@ std::string TensorTable::label_of(const Allocation& allocation) const {
 }
 
 std::string TensorTable::describe(const Allocation& from, std::uint64_t address) const {
-  if (const Tensor* tensor = from.tensor_near(address)) return describe_in(*tensor, address);
+  if (const Tensor* tensor = from.tensor_near(address)) return events::describe(*tensor, address);
   const auto offset = static_cast<std::int64_t>(address - from.base);
   if (!from.name.empty()) {
     return fmt::format("offset {} of \"{}\" ({} bytes)", offset, from.name, from.bytes);

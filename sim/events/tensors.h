@@ -13,6 +13,9 @@
 
 namespace tilecheck::events {
 
+// `element [3, 17] of "x"`, also for an address outside it.
+std::string describe(const Tensor& tensor, std::uint64_t address);
+
 struct Allocation : ByteRange {
   std::uint64_t number = 0;  // the program's own count from 1; 0 if it has a name
   std::string name{};        // of a module's variable

@@ -53,6 +53,7 @@ libcuda = shared_library(
   'core/machine.cpp',
   'core/ordering.cpp',
   'core/performer.cpp',
+  'core/pointer_origins.cpp',
   'core/race_checks.cpp',
   'core/resources.cpp',
   'core/streams.cpp',

@@ -17,6 +17,10 @@ __global__ void square(const float* value, float* out) { *out = *value * *value;
 
 __global__ void copy(const float* from, float* to) { to[threadIdx.x] = from[threadIdx.x]; }
 
+__global__ void choose(const float* even, const float* odd, float* out) {
+  out[threadIdx.x] = (threadIdx.x % 2 == 0 ? even : odd)[3];
+}
+
 __global__ void peek_shared(int index, float* out) {
   __shared__ volatile float tile[32];
   tile[threadIdx.x] = 0;
@@ -106,6 +110,7 @@ void perform(const std::string& action, std::int64_t number, float* x, float* ou
   if (action == "pad") control::bound_tensor("x", x, {.extents = {4}, .bytes = 32});
   if (action == "freeze") control::bound_tensor("x", x, {.extents = {8}, .read_only = true});
   if (action == "interleave") control::bound_tensor("y", x + 6, {{4, 2}, {8, 1}});
+  if (action == "adjoin") control::bound_tensor("z", x + 30, {{34}});
   if (action == "overlap") control::bound_tensor("x", x, {{4, 6}, {5, 1}});
   if (action == "oversize") control::bound_tensor("x", x, {{1000}});
   if (action == "forget") control::forget_tensor(x);
@@ -124,6 +129,8 @@ void perform(const std::string& action, std::int64_t number, float* x, float* ou
   if (action == "peek-shared") peek_shared<<<1, 1>>>(static_cast<int>(number), out);
   if (action == "peek-host") peek<<<1, 1>>>(reinterpret_cast<float*>(&number), 0, out);
   if (action == "square") square<<<1, 1>>>(x + number, out);
+  if (action == "move") copy<<<1, number>>>(x, x + 30);
+  if (action == "choose") choose<<<1, 2>>>(x, x + 30, out);
   if (action == "read") copy<<<1, number>>>(x, out);
   if (action == "write") copy<<<1, number>>>(out, x);
   if (action == "bulk") store_in_bulk<<<1, 1>>>(x, static_cast<int>(number));

@@ -18,7 +18,8 @@ class Bounds(CommandTest):
             ["name", "poke:40", "poke:-1"],
             ["bound", "poke:0", "poke:29", "peek:7", "write:6", "read:30", "bulk:16"],
             ["pad", "peek:7"],
-            ["bound", "interleave", "write:32"],
+            ["bound", "interleave", "write:30"],
+            ["bound", "adjoin", "move:30", "choose", "peek-arena:94"],
             ["bound", "forget", "poke:30"],
         ]:
             with self.subTest(actions):
@@ -31,6 +32,8 @@ class Bounds(CommandTest):
             (["bound", "write:32"], "in its padding"),
             (["bound", "read:32"], "element [3, 6]"),
             (["bound", "bulk:32"], "runs into the padding"),
+            (["bound", "adjoin", "poke:33"], '(4x6 elements), which lands on element [3] of "z"'),
+            (["bound", "adjoin", "read:31"], 'lands on element [0] of "z"'),
             (["pad", "poke:4"], "in its padding"),
             (["pad", "peek:8"], "element [8]"),
             (["freeze", "poke:1"], 'element [1] of "x", which is read-only'),

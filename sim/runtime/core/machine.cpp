@@ -9,6 +9,7 @@
 #include "sim/events/observer_group.h"
 #include "sim/events/tensors.h"
 #include "sim/runtime/core/error.h"
+#include "sim/runtime/core/pointer_origins.h"
 #include "sim/runtime/core/trigger_watch.h"
 
 namespace tilecheck::runtime {
@@ -79,6 +80,9 @@ bool Machine::run(exec::Kernel& kernel, exec::LaunchConfig config, std::uint64_t
   if (tracer) observers.add(&tracer->open(config.shape, config.grid_id, stream));
   if (order.overlaps_predecessor) observers.add(&trigger);
   observers.add(watches.observer_of(name));
+  check::Strays strays(memory.tensors(),
+                       pointer_origins(kernel, config.parameters, memory.tensors()), name);
+  if (strays.is_needed()) observers.add(&strays);
 
   reporter.begin_launch(name);
   exec::LaunchResult result = races_.run(*executor_, kernel, config, order, observers);
@@ -86,6 +90,7 @@ bool Machine::run(exec::Kernel& kernel, exec::LaunchConfig config, std::uint64_t
   definedness.stop_if_a_product_is_missed(name);
   watches.commit();
   for (const events::Fault& fault : result.faults) reporter.add_fault(fault, name);
+  for (check::Finding& finding : strays.findings()) reporter.add_finding(std::move(finding));
   check::Launch launch;
   launch.kernel = name;
   launch.shape = config.shape;
