@@ -13,6 +13,7 @@ namespace fs = std::filesystem;
 
 constexpr const char* redirect_name = "libtilecheck_redirect.so";
 constexpr const char* keep_ptx_name = "libtilecheck_keep_ptx.so";
+constexpr const char* properties_name = "libtilecheck_properties.a";
 
 // The loader splits its lists at colons, and skips longer names without a word.
 void check_loadable(const fs::path& library) {
@@ -32,11 +33,16 @@ Installation Installation::find() {
   const Installation built{.stand_ins = beside("../sim/runtime"),
                            .redirect = beside(redirect_name),
                            .include = beside(TILECHECK_BUILT_INCLUDE),
+                           .properties_include = beside(TILECHECK_BUILT_PROPERTIES_INCLUDE),
+                           .properties_library = beside("../properties") / properties_name,
                            .probes = beside(TILECHECK_BUILT_PROBES)};
-  const Installation installed{.stand_ins = beside(TILECHECK_INSTALLED_LIBRARIES),
-                               .redirect = beside(TILECHECK_INSTALLED_LIBRARIES) / redirect_name,
-                               .include = beside(TILECHECK_INSTALLED_INCLUDE),
-                               .probes = beside(TILECHECK_INSTALLED_LIBRARIES) / "probes"};
+  const Installation installed{
+      .stand_ins = beside(TILECHECK_INSTALLED_LIBRARIES),
+      .redirect = beside(TILECHECK_INSTALLED_LIBRARIES) / redirect_name,
+      .include = beside(TILECHECK_INSTALLED_INCLUDE),
+      .properties_include = beside(TILECHECK_INSTALLED_INCLUDE),
+      .properties_library = beside(TILECHECK_INSTALLED_LIBRARIES).parent_path() / properties_name,
+      .probes = beside(TILECHECK_INSTALLED_LIBRARIES) / "probes"};
   Installation found = fs::exists(built.redirect) ? built : installed;
   for (const fs::path& part :
        {found.redirect, found.stand_ins / keep_ptx_name, found.stand_ins / "libcudart.so.13"}) {

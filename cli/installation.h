@@ -11,7 +11,9 @@ struct Installation {
   std::filesystem::path stand_ins;  // the folder of libcudart.so.13 and its like
   std::filesystem::path redirect;   // the library built from redirect.cpp
   std::filesystem::path include;    // holds tilecheck/control.h
-  std::filesystem::path probes;     // the sources that `calibrate` compiles
+  std::filesystem::path properties_include;
+  std::filesystem::path properties_library;  // it may not have been built
+  std::filesystem::path probes;              // the sources that `calibrate` compiles
 
   // From the real place of this executable. Throws if the libraries are missing.
   static Installation find();

@@ -10,6 +10,10 @@ cli_macros = {
     meson.project_source_root() / 'sim/runtime/include',
     meson.current_build_dir(),
   ),
+  'TILECHECK_BUILT_PROPERTIES_INCLUDE': fs.relative_to(
+    meson.project_source_root() / 'properties/include',
+    meson.current_build_dir(),
+  ),
   'TILECHECK_BUILT_PROBES': fs.relative_to(
     meson.project_source_root() / 'calibration/probes',
     meson.current_build_dir(),

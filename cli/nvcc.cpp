@@ -49,6 +49,16 @@ fs::path compile(const fs::path& source, const fs::path& folder, const Installat
     const fs::path stand_in = installation.stand_ins / library;
     if (fs::exists(stand_in)) invocation.arguments.push_back("-Xlinker=" + stand_in.string());
   }
+  if (read_text(source).find("tilecheck/properties") != std::string::npos) {
+    if (!fs::exists(installation.properties_library)) {
+      throw std::runtime_error(fmt::format("{} is missing; ./dev install PREFIX builds it",
+                                           installation.properties_library.string()));
+    }
+    invocation.arguments.insert(
+        invocation.arguments.end(),
+        {"-I", installation.properties_include, installation.properties_library, "-lgtest_main",
+         "-lgtest", "-lrapidcheck"});
+  }
   const Ending ending = supervisor.run(invocation);
   fmt::print(stderr, "{}", read_text(invocation.output_file));  // standard output is the program's
   if (ending.status != 0) {

@@ -228,6 +228,7 @@ Ending Simulation::run_once(stream::TraceSink* trace) {
   }
   // For the property library, which says how to repeat a failure.
   invocation_.environment["TILECHECK_COMMAND"] = shell_line(repeating_words(request_));
+  invocation_.environment["TILECHECK_SOURCE"] = is_source(program_) ? program_.string() : "";
   const Ending ending = supervisor_->run(invocation_);
   if (receiver) receiver->finish();
   return ending;

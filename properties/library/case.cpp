@@ -10,7 +10,7 @@
 namespace tilecheck::properties {
 namespace {
 
-const std::string& checked(const std::string& name) {
+std::string checked(const std::string& name) {
   const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
   if (name.empty() || !std::ranges::all_of(name, is_plain)) {
     throw Invalid(text("the name \"", name, "\" must be made of letters, digits and _"));

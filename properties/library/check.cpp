@@ -108,10 +108,12 @@ class Session {
       setting =
           text("RC_PARAMS='seed=", settings_.seed, " max_success=", settings_.maxSuccess, '\'');
     }
+    // `tilecheck run FILE.cu` removes the program that it has compiled.
+    const std::string source = variable("TILECHECK_SOURCE");
+    const std::string program = source.empty() ? program_invocation_name : source;
     const std::string simulator =
         control::is_simulated() ? variable("TILECHECK_COMMAND") + ' ' : "";
-    return text(note, "To repeat it:\n  ", setting, ' ', simulator,
-                shell_word(program_invocation_name), ' ',
+    return text(note, "To repeat it:\n  ", setting, ' ', simulator, shell_word(program), ' ',
                 shell_word("--gtest_filter=" + test_name()), '\n');
   }
 

@@ -12,7 +12,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
 SOURCES = {".cpp", ".cu"}
 HEADERS = {".h", ".cuh"}
-INCLUDE_FOLDERS = [ROOT, BUILD, ROOT / "sim/runtime/include"]
+INCLUDE_FOLDERS = [ROOT, BUILD, ROOT / "sim/runtime/include", ROOT / "properties/include"]
 CUDA_GAPS = ROOT / "scripts/lint/cuda_gaps.h"
 
 INCLUDE = re.compile(r'^#\s*include\s*["<](.+?)[">].*\n', re.M)

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from profiling import report_profiling
+from property_cases import report_properties
 
 HERE = Path(__file__).resolve().parent
 BUILD = HERE.parents[1] / "build"
@@ -185,6 +186,7 @@ def main() -> None:
         print()
         report_mean(results)
         report_startup()
+        report_properties()
         report_large_gemm()
     print(
         f"\n! marks a missed target. Two threads should give {SPEEDUP_TARGET}x, and the peak "

@@ -36,4 +36,4 @@ foreach name : benchmark_cases
     timeout: 120,
   )
 endforeach
-alias_target('benchmarks', benchmark_programs)
+alias_target('benchmarks', benchmark_programs, moe_properties)

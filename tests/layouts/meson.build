@@ -23,7 +23,7 @@ if get_option('outside')
     'cute_oracle',
     'outside/cute_test.cpp',
     cpp_args: ['-O0', '-isystem', cutlass_source / 'include', '-isystem', cuda_root / 'include/cccl'],
-    dependencies: [layouts, cuda_headers, rapidcheck, gtest],
+    dependencies: [layouts, cuda_headers, property_library],
   )
   test('layouts against CuTe', cute_oracle, protocol: 'gtest', suite: 'outside')
 endif

@@ -27,7 +27,7 @@ test(
   timeout: 300,
 )
 
-foreach system : ['meson', 'cmake']
+foreach system : ['meson', 'cmake', 'tilecheck']
   test(
     'example project with ' + system,
     find_program('build_example.sh'),

@@ -2,7 +2,7 @@ test(
   'an installation can move',
   find_program('test_install.sh'),
   args: [meson.project_build_root(), cli_subjects['SUBJECT']],
-  depends: tilecheck,
+  depends: [tilecheck, properties_archive],
 )
 
 # The linters read build/, and only `./dev lint` installs them.

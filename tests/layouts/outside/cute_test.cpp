@@ -1,6 +1,7 @@
 // The layouts, against CuTe's: an independent implementation of the same algebra.
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
+#include <tilecheck/properties/tile_map.h>
 
 #include <bit>
 #include <cute/tensor.hpp>  // with the traits of every MMA instruction
@@ -95,6 +96,17 @@ TEST(Cute, PlacesAccumulatorsAlike) {
                            cute::MMA_Traits<cute::SM80_16x8x16_F32F16F16F32_TN>::CLayout{}));
   EXPECT_TRUE(same_offsets(wgmma_accumulator(64, 24).elements, cute::GMMA::CLayout_64xN<24>{}));
   EXPECT_TRUE(same_offsets(wgmma_accumulator(64, 256).elements, cute::GMMA::CLayout_64xN<256>{}));
+}
+
+TEST(TileMap, TakesACuteLayoutAsItIs) {
+  using cute::Int;
+  const auto theirs = cute::composition(
+      cute::Swizzle<3, 3, 3>{},
+      cute::Layout<cute::Shape<Int<8>, Int<64>>, cute::Stride<Int<64>, Int<1>>>{});
+  const properties::TileMap map{8, 64, 2, theirs};
+  EXPECT_TRUE(is_bijection(map));
+  EXPECT_TRUE(has_no_bank_conflicts(map));
+  EXPECT_TRUE(is_same_map(map, properties::conflict_free_map(8, 64, 2)));
 }
 
 }  // namespace
