@@ -31,9 +31,9 @@ struct ShuffleLanes {
     alignas(64) Lanes<uint32_t> sources;
     alignas(64) Lanes<uint32_t> in_range;
     for (int lane = 0; lane < int{warp_size}; ++lane) {
-      const auto [source, valid] = shuffle_source<Mode>(lane, distances[lane], bounds[lane]);
-      sources[lane] = source;
-      in_range[lane] = valid ? ~0U : 0U;
+      const ShuffleSource source = shuffle_source<Mode>(lane, distances[lane], bounds[lane]);
+      sources[lane] = source.lane;
+      in_range[lane] = source.in_range;
     }
     const auto* values = step.in<uint32_t>(2);
     alignas(64) Lanes<uint32_t> offered;

@@ -24,9 +24,20 @@ inline void permute_lanes(Portable /*isa*/, const std::uint32_t* values,
 }
 
 #ifdef __x86_64__
-inline void permute_lanes(Avx2 /*isa*/, const std::uint32_t* values, const std::uint32_t* sources,
-                          std::uint32_t* results) {
-  permute_lanes(Portable{}, values, sources, results);
+[[TILECHECK_AVX2]] inline void permute_lanes(Avx2 /*isa*/, const std::uint32_t* values,
+                                             const std::uint32_t* sources, std::uint32_t* results) {
+  const auto* quarters = reinterpret_cast<const __m256*>(values);
+  for (unsigned lane = 0; lane < warp_size; lane += 8) {
+    const __m256i from = _mm256_load_si256(reinterpret_cast<const __m256i*>(sources + lane));
+    // A blend looks at the sign bit.
+    const __m256 is_odd = _mm256_castsi256_ps(_mm256_slli_epi32(from, 28));
+    const __m256 is_high = _mm256_castsi256_ps(_mm256_slli_epi32(from, 27));
+    const __m256 low = _mm256_blendv_ps(_mm256_permutevar8x32_ps(quarters[0], from),
+                                        _mm256_permutevar8x32_ps(quarters[1], from), is_odd);
+    const __m256 high = _mm256_blendv_ps(_mm256_permutevar8x32_ps(quarters[2], from),
+                                         _mm256_permutevar8x32_ps(quarters[3], from), is_odd);
+    _mm256_store_ps(reinterpret_cast<float*>(results + lane), _mm256_blendv_ps(low, high, is_high));
+  }
 }
 
 [[TILECHECK_AVX512]] inline void permute_lanes(Avx512 /*isa*/, const std::uint32_t* values,

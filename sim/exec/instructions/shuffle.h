@@ -8,8 +8,8 @@ namespace tilecheck::exec {
 enum class Shuffle : std::uint8_t { up, down, butterfly, index };
 
 struct ShuffleSource {
-  int lane;  // the reader's own, if the one that it names is out of range
-  bool in_range;
+  int lane;      // the reader's own, if the one that it names is out of range
+  int in_range;  // all ones or 0; a bool here would keep loops from being vectorised
 };
 
 template <Shuffle Mode>
@@ -23,7 +23,7 @@ ShuffleSource shuffle_source(int lane, std::uint32_t distance, std::uint32_t bou
                      : Mode == Shuffle::butterfly ? lane ^ b
                                                   : first | (b & ~segment);
   const bool in_range = Mode == Shuffle::up ? source >= limit : source <= limit;
-  return {in_range ? source : lane, in_range};
+  return {in_range ? source : lane, in_range ? -1 : 0};
 }
 
 }  // namespace tilecheck::exec
