@@ -6,12 +6,15 @@
 #include <span>
 #include <string>
 
+#include "kernels/attention/attention.h"
 #include "kernels/common/checks.h"
+#include "kernels/decoder/decoder.h"
 #include "kernels/gemm/gemm.h"
 #include "kernels/hc_prenorm/hc_prenorm.h"
 #include "kernels/moe_reduce_fused/moe_reduce_fused.h"
 #include "kernels/rms_norm/rms_norm.h"
 #include "kernels/row_reduce/row_reduce.h"
+#include "kernels/small_model/small_model.h"
 #include "kernels/softmax/softmax.h"
 #include "kernels/vector_add/vector_add.h"
 
@@ -143,12 +146,47 @@ std::size_t call_hc_prenorm(Call& call) {
   return call.finish(arguments, hc_prenorm, hc_prenorm_workspace_bytes);
 }
 
+std::size_t call_attention(Call& call) {
+  return call.finish({call.tensor("q"), call.tensor("k"), call.tensor("v"), call.tensor("out")},
+                     attention);
+}
+
+std::size_t call_small_model(Call& call) {
+  return call.finish(
+      {call.tensor("x"), call.tensor("w_up"), call.tensor("b_up"), call.tensor("w_down"),
+       call.tensor("b_down"), call.tensor("lm_head"), call.tensor("logits"), call.workspace()},
+      small_model, small_model_workspace_bytes);
+}
+
+std::size_t call_decoder(Call& call) {
+  const DecoderArguments arguments{
+      .x = call.tensor("x"),
+      .attention_norm = call.tensor("attention_norm"),
+      .w_q = call.tensor("w_q"),
+      .w_k = call.tensor("w_k"),
+      .w_v = call.tensor("w_v"),
+      .w_out = call.tensor("w_out"),
+      .mlp_norm = call.tensor("mlp_norm"),
+      .w_up = call.tensor("w_up"),
+      .w_down = call.tensor("w_down"),
+      .final_norm = call.tensor("final_norm"),
+      .lm_head = call.tensor("lm_head"),
+      .hidden = call.tensor("hidden"),
+      .logits = call.tensor("logits"),
+      .workspace = call.workspace(),
+  };
+  return call.finish(arguments, decoder, decoder_workspace_bytes);
+}
+
 const std::map<std::string_view, std::size_t (*)(Call&)> operators = {
+    {"attention", call_attention},
+    {"decoder", call_decoder},
     {"gemm", call_gemm},
     {"hc_prenorm", call_hc_prenorm},
     {"moe_reduce_fused", call_moe_reduce_fused},
     {"rms_norm", call_rms_norm},
     {"row_reduce", call_row_reduce},
+    {"small_model", call_small_model},
     {"softmax", call_softmax},
     {"vector_add", call_vector_add},
 };

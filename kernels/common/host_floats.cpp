@@ -5,6 +5,7 @@
 #include <cstring>
 #include <limits>
 #include <stdexcept>
+#include <utility>
 
 namespace tilecheck::kernels {
 namespace {
@@ -85,6 +86,12 @@ void write_float(const TensorView& tensor, std::int64_t index, float value) {
   const std::uint32_t bits =
       std::isnan(value) ? format.nan() : sign | encode_magnitude(format, std::abs(value));
   std::memcpy(tensor.as<std::byte>() + index * size, &bits, size);
+}
+
+TensorView HostTensors::make(Extents shape) {
+  TensorView tensor = TensorView::contiguous(nullptr, DType::f32, std::move(shape));
+  tensor.data = storage_.emplace_back(tensor.elements()).data();
+  return tensor;
 }
 
 }  // namespace tilecheck::kernels

@@ -38,6 +38,14 @@ TensorView TensorView::contiguous(void* data, DType dtype, Extents shape) {
   return {data, dtype, std::move(shape), std::move(strides)};
 }
 
+TensorView TensorView::reshaped(Extents other) const {
+  return contiguous(data, dtype, std::move(other));
+}
+
+TensorView TensorView::as_matrix() const {
+  return reshaped({product_from({shape.begin(), shape.end() - 1}, 0), shape.back()});
+}
+
 std::int64_t TensorView::elements() const { return product_from(shape, 0); }
 
 // The stride of an axis of extent 1 is never used, and may be anything.

@@ -28,6 +28,11 @@ struct TensorView {
   // A row-major view with no gaps.
   static TensorView contiguous(void* data, DType dtype, Extents shape);
 
+  // Of a contiguous tensor: the same elements in another shape, or with all axes but the last as
+  // one.
+  [[nodiscard]] TensorView reshaped(Extents other) const;
+  [[nodiscard]] TensorView as_matrix() const;
+
   // Both assume a shape whose size fits 64 bits, which a launcher checks first.
   [[nodiscard]] std::int64_t elements() const;
   [[nodiscard]] std::size_t bytes() const { return elements() * size_of(dtype); }

@@ -8,8 +8,13 @@ test('layout laws', layout_laws, protocol: 'gtest', timeout: 120)
 
 tensor_cores = executable('tensor_cores', 'tensor_cores.cu', dependencies: layouts)
 bank_conflicts = executable('bank_conflicts', 'bank_conflicts.cu', dependencies: layouts)
+test(
+  'layouts on the tensor cores',
+  matches_gpu,
+  args: [files('tensor_cores.h100.txt'), tilecheck, '--', tensor_cores],
+)
 
-foreach group : ['Command', 'Annotations']
+foreach group : ['Command', 'Annotations', 'BankConflicts']
   test(
     'layouts ' + group.to_lower(),
     python,
