@@ -64,6 +64,16 @@ struct SharedLayout {
     return columns / strip_columns * strip_span;
   }
 
+  // A pitch p with (i + 8n, j) at 8n * p past (i, j) throughout, or 0 if the layout has none.
+  [[nodiscard]] TILECHECK_ANYWHERE std::int64_t row_pitch() const {
+    const Layout column = coalesce(strip.axis(0));
+    const std::int64_t period =
+        swizzle.bits > 0 ? 1 << (swizzle.base + swizzle.shift + swizzle.bits) : 1;
+    return column.mode_count == 1 && 8 * column.modes[0].stride % period == 0
+               ? column.modes[0].stride
+               : 0;
+  }
+
   // True if every `count` columns of a row, a power of two, lie together and aligned.
   [[nodiscard]] TILECHECK_ANYWHERE bool keeps_together(std::int64_t count) const {
     if (swizzle.bits > 0 && (1 << swizzle.base) % count != 0) return false;

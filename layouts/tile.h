@@ -21,11 +21,19 @@ class SharedTile {
     return elements_[layout(i, j)];
   }
 
-  // The 16 bytes that start at (i, j), for a vector access, cp.async or ldmatrix.
-  TILECHECK_ANYWHERE T* chunk(unsigned i, unsigned j) {
+  // The element (top + i, j), where `top` is a multiple of 8. In an unrolled loop over `top` the
+  // swizzle is computed once, which the compiler does not find out for itself.
+  TILECHECK_ANYWHERE T& operator()(unsigned i, unsigned j, unsigned top) {
+    constexpr auto pitch = static_cast<unsigned>(Annotation.row_pitch());
+    if constexpr (pitch == 0) return (*this)(top + i, j);
+    return (&(*this)(i, j))[top * pitch];
+  }
+
+  // The 16 bytes that start at (top + i, j), for a vector access, cp.async or ldmatrix.
+  TILECHECK_ANYWHERE T* chunk(unsigned i, unsigned j, unsigned top = 0) {
     static_assert(Annotation.keeps_together(chunk_bytes / sizeof(T)),
                   "the annotated layout splits or misaligns the 16-byte chunks of a row");
-    return &(*this)(i, j);
+    return &(*this)(i, j, top);
   }
 
  private:

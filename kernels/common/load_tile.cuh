@@ -26,8 +26,8 @@ __device__ void load_tile(layouts::SharedTile<T, Rows, Columns, Annotation>& til
   constexpr int chunk = layouts::chunk_bytes / sizeof(T);
   constexpr int chunks_in_row = Columns / chunk;
   constexpr int rows_at_once = Threads / chunks_in_row;
-  static_assert(Threads % chunks_in_row == 0 && Rows % rows_at_once == 0,
-                "the threads must cover whole rows of the tile, the same number each time");
+  static_assert(Threads % chunks_in_row == 0 && rows_at_once % 8 == 0 && Rows % rows_at_once == 0,
+                "the threads must cover a multiple of 8 rows at once, which divides the tile");
 
   if (!from.aligned) {
 #pragma unroll 1
@@ -38,12 +38,13 @@ __device__ void load_tile(layouts::SharedTile<T, Rows, Columns, Annotation>& til
     }
     return;
   }
+  const unsigned i = threadIdx.x / chunks_in_row;
   const unsigned j = threadIdx.x % chunks_in_row * chunk;
+  const std::int64_t rows_left = j < from.columns ? from.rows - i : 0;
+  const T* source = from.first + i * from.stride + j;
 #pragma unroll
-  for (unsigned top = 0; top < Rows; top += rows_at_once) {
-    const unsigned i = top + threadIdx.x / chunks_in_row;
-    const bool exists = i < from.rows && j < from.columns;
-    ptx::cp_async(tile.chunk(i, j), from.first + (exists ? i * from.stride + j : 0), exists);
+  for (int top = 0; top < Rows; top += rows_at_once, source += rows_at_once * from.stride) {
+    ptx::cp_async(tile.chunk(i, j, top), source, top < rows_left);
   }
 }
 

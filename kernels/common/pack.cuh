@@ -43,14 +43,25 @@ class Pack {
   }
 
   __device__ float operator[](int i) const {
-    T values[Count];
-    memcpy(static_cast<void*>(values), &word_, bytes);
-    return static_cast<float>(values[i]);
+    if constexpr (std::is_same_v<T, __nv_bfloat16> && Count % 2 == 0) {
+      // A bf16 is the high half of an f32, so this takes one instruction instead of two.
+      unsigned pairs[Count / 2];
+      memcpy(pairs, &word_, bytes);
+      return __uint_as_float(i % 2 == 0 ? pairs[i / 2] << 16 : pairs[i / 2] & 0xFFFF0000);
+    } else {
+      T values[Count];
+      memcpy(static_cast<void*>(values), &word_, bytes);
+      return static_cast<float>(values[i]);
+    }
   }
 
   // `index` counts packs. Load only data that nothing writes while the kernel runs.
   __device__ void load(const T* array, std::int64_t index) {
     word_ = __ldg(reinterpret_cast<const Word*>(array) + index);
+  }
+  // For data that nobody will read again: the caches evict it first.
+  __device__ void load_once(const T* array, std::int64_t index) {
+    word_ = __ldcs(reinterpret_cast<const Word*>(array) + index);
   }
   __device__ void store(T* array, std::int64_t index) const {
     reinterpret_cast<Word*>(array)[index] = word_;

@@ -48,19 +48,20 @@ struct alignas(Width * sizeof(float)) Floats {
   float values[Width];
 };
 
-// ((p0 + p1) + p2) + ..., where p0 is at `first` and the others follow `stride` floats apart.
+// ((p0 + p1) + p2) + ..., where p0 is at `next` and the others follow `stride` floats apart.
 // A batch of them is loaded before any is added, to wait for memory only once.
 template <int Width, int Batch>
-__device__ Floats<Width> sum_in_order(const float* first, std::int64_t stride, std::int64_t count) {
+__device__ Floats<Width> sum_in_order(const float* next, std::int64_t stride, int count) {
   Floats<Width> nothing;
   for (float& value : nothing.values) value = -0.0F;  // Adding it changes no bit, even of -0.
   Floats<Width> sum = nothing;
-  for (; count > 0; count -= Batch, first += Batch * stride) {
+#pragma unroll 1
+  for (; count > 0; count -= Batch) {
     Floats<Width> parts[Batch];
 #pragma unroll
-    for (int p = 0; p < Batch; ++p) {
+    for (int p = 0; p < Batch; ++p, next += stride) {
       parts[p] = nothing;
-      if (p < count) parts[p] = *reinterpret_cast<const Floats<Width>*>(first + p * stride);
+      if (p < count) parts[p] = *reinterpret_cast<const Floats<Width>*>(next);
     }
 #pragma unroll
     for (int n = 0; n < Batch * Width; ++n)

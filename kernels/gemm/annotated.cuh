@@ -67,13 +67,14 @@ struct Annotated {
   __device__ static void sum_segment(Sums& sums, Shared& shared, const Operands<T>& op,
                                      const Corner& tile, const Segment& segment) {
     constexpr int ahead = Tuning::stages - 1;
+    const int steps = segment.steps;
     int newest = 0;  // the stage to load; the one after it is the oldest
 #pragma unroll 1
-    for (std::int64_t step = -ahead; step < segment.steps; ++step) {
+    for (int step = -ahead; step < steps; ++step) {
       ptx::cp_async_wait<ahead - 1>();
       __syncthreads();  // Everyone's copies for this step are in, and the last step's stage is
                         // free.
-      if (step + ahead < segment.steps) {
+      if (step + ahead < steps) {
         load(shared.stages[newest], op, tile, segment.first_step + step + ahead);
       }
       ptx::cp_async_commit();  // Even if empty, so that the wait always counts alike.
@@ -90,8 +91,8 @@ struct Annotated {
 #pragma unroll
     for (int index = 0; index < Sums::registers; index += 2) {
       const auto [i, j] = Sums::element(0, index);
-      *reinterpret_cast<float2*>(&shared.sums(mine.i + i, mine.j + j)) = {sums.values[index],
-                                                                          sums.values[index + 1]};
+      *reinterpret_cast<float2*>(&shared.sums(mine.i, mine.j + j, i)) = {sums.values[index],
+                                                                         sums.values[index + 1]};
     }
     __syncthreads();  // The sums are all there.
 #pragma unroll 4
@@ -120,7 +121,7 @@ __global__ void __launch_bounds__(Annotated<T, Tuning>::threads, Tuning::blocks_
     const Corner tile = op.schedule.corner(segment.tile);
     typename Block::Sums sums;
     Block::sum_segment(sums, shared, op, tile, segment);
-    Block::store(sums, shared, op, tile, segment.partial);
+    Block::store(sums, shared, op, tile, op.schedule.partial(segment));
   }
 }
 

@@ -15,23 +15,25 @@ struct Window {
   int rows;
   int columns;
 
-  // Calls visit(its two sums, their offset, whether the matrix has them) for each pair.
-  template <class Sums, class Visit>
-  __device__ void for_each_pair(Sums& sums, Visit visit) const {
+  // Calls visit(its two sums, their address, whether the matrix has them) for each pair.
+  template <class Sums, class T, class Visit>
+  __device__ void for_each_pair(Sums& sums, T* first, Visit visit) const {
+    static_assert(Sums::element(0, Sums::registers - 1).i == 8, "a thread must have two rows");
+    T* const starts[] = {first, first + 8 * stride};
+    const int lengths[] = {rows > 0 ? columns : 0, rows > 8 ? columns : 0};
 #pragma unroll
     for (int index = 0; index < Sums::registers; index += 2) {
       const auto [i, j] = Sums::element(0, index);
-      visit(sums.values + index, i * stride + j,
-            static_cast<int>(i) < rows && static_cast<int>(j) < columns);
+      visit(sums.values + index, starts[i / 8] + j, static_cast<int>(j) < lengths[i / 8]);
     }
   }
 };
 
 template <class Sums, class T>
 __device__ void add_matrix(Sums& sums, const T* first, const Window& window) {
-  window.for_each_pair(sums, [&](float* pair, std::int64_t offset, bool exists) {
+  window.for_each_pair(sums, first, [](float* pair, const T* at, bool exists) {
     Pack<T, 2> addend;
-    if (exists) addend.load(first + offset, 0);
+    if (exists) addend.load(at, 0);
     pair[0] += addend[0];
     pair[1] += addend[1];
   });
@@ -39,8 +41,8 @@ __device__ void add_matrix(Sums& sums, const T* first, const Window& window) {
 
 template <class Sums>
 __device__ void store_f32(Sums& sums, float* first, const Window& window) {
-  window.for_each_pair(sums, [&](const float* pair, std::int64_t offset, bool exists) {
-    if (exists) *reinterpret_cast<float2*>(first + offset) = {pair[0], pair[1]};
+  window.for_each_pair(sums, first, [](const float* pair, float* at, bool exists) {
+    if (exists) *reinterpret_cast<float2*>(at) = {pair[0], pair[1]};
   });
 }
 
@@ -49,8 +51,8 @@ template <class Sums>
 __device__ void store_partial(Sums& sums, float* first, int columns, bool atomic) {
   const Window whole{columns, INT32_MAX, INT32_MAX};
   if (!atomic) return store_f32(sums, first, whole);
-  whole.for_each_pair(sums, [&](const float* pair, std::int64_t offset, bool) {
-    atomicAdd(reinterpret_cast<float2*>(first + offset), float2{pair[0], pair[1]});
+  whole.for_each_pair(sums, first, [](const float* pair, float* at, bool) {
+    atomicAdd(reinterpret_cast<float2*>(at), float2{pair[0], pair[1]});
   });
 }
 

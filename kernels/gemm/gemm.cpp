@@ -81,6 +81,12 @@ const Kernel& choose_kernel(const GemmArguments& arguments) {
                                                                            : hopper_small;
 }
 
+unsigned narrow(std::int64_t count) {
+  if (count > INT32_MAX)
+    throw ArgumentError("a", "makes a product of 2^31 tiles or steps, or more");
+  return count;
+}
+
 Schedule plan(const Kernel& kernel, const GemmArguments& arguments) {
   const Sizes sizes = check_sizes(arguments);
   const TileShape& tile = kernel.tile;
@@ -88,11 +94,11 @@ Schedule plan(const Kernel& kernel, const GemmArguments& arguments) {
   const std::int64_t steps = ceil_div(sizes.k, tile.depth);
   Schedule schedule{.shape = tile,
                     .grid = {ceil_div(sizes.n, tile.columns), ceil_div(sizes.m, tile.rows)},
-                    .panel = arguments.panel > 0 ? arguments.panel : kernel.panel,
-                    .tiles = tiles,
-                    .steps = steps,
-                    .whole_tiles = tiles,
-                    .shares = tiles};
+                    .panel = narrow(arguments.panel > 0 ? arguments.panel : kernel.panel),
+                    .tiles = narrow(tiles),
+                    .steps = narrow(steps),
+                    .whole_tiles = narrow(tiles),
+                    .shares = narrow(tiles)};
   if (arguments.split == GemmSplit::none || tiles == 0 || steps <= 1) return schedule;
 
   const std::int64_t workers =
@@ -104,13 +110,14 @@ Schedule plan(const Kernel& kernel, const GemmArguments& arguments) {
     if (parts <= 1) return schedule;
     schedule.whole_tiles = 0;
     schedule.group = EvenParts(steps, parts);
-    schedule.shares = tiles * parts;
+    schedule.shares = narrow(tiles * parts);
   } else {
     // Full waves of whole tiles need no partials. The last is kept back, so that parts are long.
     const std::int64_t wave = arguments.parts > 0 ? arguments.parts : workers;
     if (tiles % wave == 0) return schedule;
     schedule.whole_tiles = std::max<std::int64_t>(tiles / wave - 1, 0) * wave;
-    const std::int64_t rest = (tiles - schedule.whole_tiles) * steps;
+    schedule.group_tiles = tiles - schedule.whole_tiles;
+    const std::int64_t rest = narrow(schedule.group_tiles * steps);
     const std::int64_t most = arguments.parts > 0 ? rest : ceil_div(rest, min_steps);
     schedule.group = EvenParts(rest, std::min(wave, most));
     schedule.shares = schedule.whole_tiles + schedule.group.parts();

@@ -123,13 +123,12 @@ struct Block {
 
   // A warp rounds its rows into its outboxes in turn, and the copy engine takes them from there
   // while the next tile is under way.
-  __device__ void send(const Sums& sums, const CUtensorMap& out, ptx::BoxStart at) {
+  __device__ void send(const Sums& sums, unsigned warp, const CUtensorMap& out, ptx::BoxStart at) {
     static_assert(Tuning::columns / outbox_columns % Tuning::outboxes == 0);
-    const bool sends = threadIdx.x % ptx::warp_size == 0;
 #pragma unroll
     for (int box = 0; box < Tuning::columns / outbox_columns; ++box) {
-      auto& outbox = outboxes[threadIdx.x / ptx::warp_size][box % Tuning::outboxes];
-      if (sends) ptx::tma_store_wait<Tuning::outboxes - 1>();
+      auto& outbox = outboxes[warp][box % Tuning::outboxes];
+      ptx::tma_store_wait<Tuning::outboxes - 1>();
       __syncwarp();  // The outbox's last contents have been read.
 #pragma unroll
       for (int j = 0; j < outbox_columns; j += 16) {
@@ -138,14 +137,13 @@ struct Block {
       }
       ptx::fence_for_tma();
       __syncwarp();  // Every lane has written, and fenced.
-      if (sends) ptx::tma_store(out, {at.batch, at.row, at.column + box * outbox_columns}, &outbox);
+      if (ptx::elect_one())
+        ptx::tma_store(out, {at.batch, at.row, at.column + box * outbox_columns}, &outbox);
     }
   }
 
-  __device__ void consume(const Parameters<T>& p) {
+  __device__ void consume(const Parameters<T>& p, unsigned warp) {
     const Operands<T>& op = p.op;
-    // The shuffle shows the compiler that the warp agrees, so descriptors use uniform registers.
-    const unsigned warp = __shfl_sync(ptx::all_lanes, threadIdx.x / ptx::warp_size, 0);
     const unsigned warpgroup_row = warp / 4 * 64;
     auto mine = Sums::element(threadIdx.x, 0);
     mine.i += rank() * Tuning::rows;
@@ -155,7 +153,7 @@ struct Block {
     Segment segment;
     for (auto segments = walk(op.schedule); segments.next(segment);) {
       int in_use = 0;
-      for (int step = 0; step < static_cast<int>(segment.steps); ++step, place.advance()) {
+      for (unsigned step = 0; step < segment.steps; ++step, place.advance()) {
         start_products(sums, place, warpgroup_row, step > 0);
         ptx::wgmma_wait<1>();  // The last step's products are done, and this one's keep running.
         if (step > 0) release(in_use);
@@ -165,8 +163,8 @@ struct Block {
       ptx::wgmma_wait_for(sums.values);
       release(in_use);
 
-      if (segment.partial != nullptr) {
-        store_partial(sums, segment.partial + mine.i * Tuning::columns + mine.j, Tuning::columns,
+      if (float* partial = op.schedule.partial(segment)) {
+        store_partial(sums, partial + mine.i * Tuning::columns + mine.j, Tuning::columns,
                       op.schedule.atomic);
         continue;
       }
@@ -176,7 +174,7 @@ struct Block {
         store_f32(sums, static_cast<float*>(op.out) + op.offset(first, 0, 0), window_at(op, first));
       } else {
         const int row = tile.row + rank() * Tuning::rows + warp * warp_rows;
-        send(sums, p.out, {static_cast<int>(tile.batch), row, static_cast<int>(tile.column)});
+        send(sums, warp, p.out, {static_cast<int>(tile.batch), row, static_cast<int>(tile.column)});
       }
     }
     ptx::tma_store_wait<0>();  // Shared memory must outlast the stores that read it.
@@ -196,10 +194,12 @@ __global__ void __launch_bounds__(Block<T, Tuning>::threads, 1)
     gemm_hopper_kernel(const __grid_constant__ Parameters<T> p) {
   using Self = Block<T, Tuning>;
   auto& block = ptx::dynamic_shared<Self>();
-  const bool is_producer = threadIdx.x == Self::consumers;
-  if (is_producer) {
+  constexpr unsigned producer_warp = Self::consumers / ptx::warp_size;
+  const unsigned warp = ptx::warp_index();
+  if (warp == producer_warp && ptx::elect_one()) {
     ptx::prefetch_map(p.a);
     ptx::prefetch_map(p.b);
+    ptx::prefetch_map(p.out);
     block.pipeline.init(Tuning::cluster * Self::consumers / ptx::warp_size);
   }
   Self::sync_cluster();  // Every block's barriers are ready for the others' copies and arrivals.
@@ -207,12 +207,12 @@ __global__ void __launch_bounds__(Block<T, Tuning>::threads, 1)
 
   // Three warpgroups get 168 registers each, too few for 128 sums and an epilogue.
   constexpr bool moves_registers = Self::warpgroups > 1;
-  if (threadIdx.x >= Self::consumers) {
-    if constexpr (moves_registers) ptx::shrink_registers<56>();
-    if (is_producer) block.produce(p);
+  if (warp >= producer_warp) {
+    if constexpr (moves_registers) ptx::shrink_registers<40>();
+    if (warp == producer_warp && ptx::elect_one()) block.produce(p);
   } else {
-    if constexpr (moves_registers) ptx::grow_registers<224>();
-    block.consume(p);
+    if constexpr (moves_registers) ptx::grow_registers<232>();
+    block.consume(p, warp);
   }
   // A block must not exit while another may still arrive on its barriers.
   if constexpr (Tuning::cluster > 1) ptx::cluster_sync();

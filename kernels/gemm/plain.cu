@@ -47,9 +47,11 @@ __global__ void __launch_bounds__(Tuning::threads) gemm_plain_kernel(Operands<T>
     load(a, op.a + (tile.batch * op.m + tile.row) * op.k, op.m - tile.row, op.k, first_k);
     load(b, op.b + (tile.batch * op.n + tile.column) * op.k, op.n - tile.column, op.k, first_k);
     __syncthreads();  // Both tiles are whole.
-#pragma unroll 4
+#pragma unroll
     for (unsigned k = 0; k < Tuning::depth; ++k) {
+#pragma unroll
       for (unsigned i = 0; i < count; ++i) {
+#pragma unroll
         for (unsigned j = 0; j < count; ++j) {
           sums[i][j] = fmaf(a(place(i, y), k), b(place(j, x), k), sums[i][j]);
         }

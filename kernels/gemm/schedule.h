@@ -24,89 +24,90 @@ struct Corner {
 
 // Consecutive steps of one tile.
 struct Segment {
-  std::int64_t tile;
-  std::int64_t first_step;
-  std::int64_t steps;
-  float* partial;  // the dense tile that takes its sums, or null if they are the whole sums
+  unsigned tile;
+  unsigned first_step;
+  unsigned steps;
+  unsigned share;
 };
 
 // All tiles' steps are laid end to end and cut into shares, which the workers take in turn. Each of
 // the first `whole_tiles` is one share. The rest form groups that are all cut alike: for split-K a
-// group is one tile, and for stream-K there is just one group.
+// group is one tile, and for stream-K there is just one group. Counts have 32 bits, since a GPU
+// takes hundreds of cycles to divide 64.
 struct Schedule {
   TileShape shape;
   layouts::GridPoint grid;  // one batch's tiles
-  std::int64_t panel;
-  std::int64_t tiles;
-  std::int64_t steps;  // of each tile
-  std::int64_t whole_tiles;
+  unsigned panel;
+  unsigned tiles;
+  unsigned steps;  // of each tile
+  unsigned whole_tiles;
+  unsigned group_tiles = 1;
   EvenParts group{};  // a group's steps
-  std::int64_t shares;
+  unsigned shares;
   float* partials = nullptr;
   bool atomic = false;  // All segments of a tile add to one partial, which starts as zeros.
 
-  [[nodiscard]] TILECHECK_ANYWHERE Corner corner(std::int64_t tile) const {
-    const std::int64_t batch = tile / (grid.x * grid.y);
-    const auto [x, y] = layouts::tile_of_block(tile - batch * grid.x * grid.y, grid, panel);
-    return {batch, y * shape.rows, x * shape.columns};
+  [[nodiscard]] TILECHECK_ANYWHERE Corner corner(unsigned tile) const {
+    const auto in_batch = static_cast<unsigned>(grid.x * grid.y);
+    const auto [x, y] = layouts::tile_of_block<unsigned>(tile % in_batch, grid, panel);
+    return {tile / in_batch, y * shape.rows, x * shape.columns};
   }
+
+  [[nodiscard]] TILECHECK_ANYWHERE unsigned tile_size() const { return shape.rows * shape.columns; }
 
   // Each segment starts a share or a tile, so their sum tells segments apart, and counts up along
   // a tile.
-  [[nodiscard]] TILECHECK_ANYWHERE std::int64_t slot(std::int64_t tile, std::int64_t share) const {
+  [[nodiscard]] TILECHECK_ANYWHERE std::int64_t slot(unsigned tile, unsigned share) const {
     return tile - whole_tiles + (atomic ? 0 : share - whole_tiles);
   }
 
-  [[nodiscard]] TILECHECK_ANYWHERE std::int64_t tile_size() const {
-    return shape.rows * shape.columns;
+  // The dense tile that takes a segment's sums, or null if they are the tile's whole sums.
+  [[nodiscard]] TILECHECK_ANYWHERE float* partial(const Segment& segment) const {
+    if (segment.steps == steps) return nullptr;
+    return partials + slot(segment.tile, segment.share) * tile_size();
   }
 
   // The share that has this step of a tile past the whole ones.
-  [[nodiscard]] TILECHECK_ANYWHERE std::int64_t share_of(std::int64_t tile,
-                                                         std::int64_t step) const {
-    const std::int64_t place = (tile - whole_tiles) * steps + step;
-    return whole_tiles + place / group.items() * group.parts() +
-           group.part_of(place % group.items());
+  [[nodiscard]] TILECHECK_ANYWHERE unsigned share_of(unsigned tile, unsigned step) const {
+    const unsigned cut_tile = tile - whole_tiles;
+    return whole_tiles + cut_tile / group_tiles * group.parts() +
+           group.part_of(cut_tile % group_tiles * steps + step);
   }
 
   // Goes through one worker's segments: for (Walk walk(...); walk.next(segment);)
   class Walk {
    public:
-    TILECHECK_ANYWHERE Walk(const Schedule& schedule, std::int64_t worker, std::int64_t workers)
-        : schedule_(schedule), workers_(workers), share_(worker - workers) {}
+    TILECHECK_ANYWHERE Walk(const Schedule& schedule, unsigned worker, unsigned workers)
+        : all_(schedule), workers_(workers), share_(worker - workers) {}
 
     TILECHECK_ANYWHERE bool next(Segment& segment) {
-      const Schedule& all = schedule_;
-      std::int64_t first = 0;
+      unsigned first = 0;
       if (steps_left_ > 0) {
         ++tile_;
-      } else if ((share_ += workers_) < all.whole_tiles) {
+      } else if (share_ += workers_; share_ < all_.whole_tiles) {
         tile_ = share_;
-        steps_left_ = all.steps;
-      } else if (share_ < all.shares) {
-        const std::int64_t group = (share_ - all.whole_tiles) / all.group.parts();
-        const std::int64_t part = (share_ - all.whole_tiles) % all.group.parts();
-        const std::int64_t place = group * all.group.items() + all.group.begin(part);
-        tile_ = all.whole_tiles + place / all.steps;
-        first = place % all.steps;
-        steps_left_ = all.group.size(part);
+        steps_left_ = all_.steps;
+      } else if (share_ < all_.shares) {
+        const unsigned group = (share_ - all_.whole_tiles) / all_.group.parts();
+        const unsigned part = (share_ - all_.whole_tiles) % all_.group.parts();
+        tile_ = all_.whole_tiles + group * all_.group_tiles + all_.group.begin(part) / all_.steps;
+        first = all_.group.begin(part) % all_.steps;
+        steps_left_ = all_.group.size(part);
       } else {
         return false;
       }
-      const std::int64_t steps = steps_left_ < all.steps - first ? steps_left_ : all.steps - first;
+      const unsigned steps = steps_left_ < all_.steps - first ? steps_left_ : all_.steps - first;
       steps_left_ -= steps;
-      segment = {tile_, first, steps, nullptr};
-      if (steps < all.steps)
-        segment.partial = all.partials + all.slot(tile_, share_) * all.tile_size();
+      segment = {tile_, first, steps, share_};
       return true;
     }
 
    private:
-    const Schedule& schedule_;
-    std::int64_t workers_;
-    std::int64_t share_;
-    std::int64_t tile_ = 0;
-    std::int64_t steps_left_ = 0;  // of the share
+    const Schedule& all_;
+    unsigned workers_;
+    unsigned share_;
+    unsigned tile_ = 0;
+    unsigned steps_left_ = 0;  // of the share
   };
 };
 

@@ -1,6 +1,6 @@
-// A block takes some rows of one split. A producer warp fills a ring of stages, and each of four
-// consumer warps takes 16 of a stage's 64 columns, in all the rows. So the order of a row's sums is
-// the same for any number of rows, and even 13 rows keep four warps busy.
+// A block takes some rows of one split. A producer warp fills a ring of stages. Four consumer warps
+// share each band of rows, and each takes 16 of a stage's 64 columns. So the order of a row's sums
+// is the same for any number of rows, and even 13 rows keep four warps busy.
 #include <cuda_bf16.h>
 
 #include <algorithm>
@@ -21,15 +21,17 @@ namespace {
 
 // Latency decides: a whole split is in flight at once.
 struct FewRows {
-  static constexpr int rows = 16;
+  static constexpr int bands = 1;
+  static constexpr int band_rows = 16;
   static constexpr int stages = 14;
   static constexpr int blocks_per_sm = 2;
-  static constexpr int max_m = 144;
+  static constexpr int max_m = 128;
 };
 
 // Bandwidth decides: b is read again for each block, so a block takes many rows.
 struct ManyRows {
-  static constexpr int rows = 128;
+  static constexpr int bands = 2;
+  static constexpr int band_rows = 64;
   static constexpr int stages = 5;
   static constexpr int blocks_per_sm = 2;
 };
@@ -37,11 +39,12 @@ struct ManyRows {
 struct MergeTuning {
   static constexpr int threads = 128;
   static constexpr int partials_in_flight = 32;
+  // Allows 64 registers. Left alone, ptxas aims for fewer, and has fewer loads in flight.
+  static constexpr int blocks_per_sm = 8;
 };
 
 constexpr int columns = 24;  // of d, for one block
-constexpr int consumer_warps = depth / 16;
-constexpr int threads = (consumer_warps + 1) * ptx::warp_size;
+constexpr int warps_in_band = depth / 16;
 constexpr int floats_in_box_row = 32;
 
 struct Operands {
@@ -69,21 +72,25 @@ struct Work {
 
 template <class Tuning>
 struct Block {
-  static constexpr int rows = Tuning::rows;
-  using Products = layouts::Accumulator<layouts::Mma::mma, rows, columns,
-                                        layouts::mma_accumulator(rows, columns, 1, 1)>;
+  static constexpr int band_rows = Tuning::band_rows;
+  static constexpr int rows = Tuning::bands * band_rows;
+  static constexpr int consumer_warps = Tuning::bands * warps_in_band;
+  static constexpr int threads = (consumer_warps + 1) * ptx::warp_size;
+
+  using Products = layouts::Accumulator<layouts::Mma::mma, band_rows, columns,
+                                        layouts::mma_accumulator(band_rows, columns, 1, 1)>;
   using Place = typename Pipeline<Tuning::stages>::Place;
   struct Stage {
     layouts::SharedTile<__nv_bfloat16, rows, depth> a;
     layouts::SharedTile<float, columns, depth> b;
   };
   // A lane has a part of every eighth row.
-  using Squares = float[rows / 8];
+  using Squares = float[band_rows / 8];
 
   // The block's shared memory.
   union {
     Stage stages[Tuning::stages];
-    float of_warp[consumer_warps][rows][columns + 1];  // The last column has the squares.
+    float of_warp[warps_in_band][rows][columns + 1];  // The last column has the squares.
   };
   Pipeline<Tuning::stages> pipeline;
 
@@ -108,53 +115,62 @@ struct Block {
     }
   }
 
-  __device__ void produce(const Operands& op, const Work& work) {
-    const bool leads = threadIdx.x % ptx::warp_size == 0;
-    const std::int64_t end = op.splits.begin(work.split + 1) * depth;
+  __device__ void produce_by_elements(const Operands& op, const Work& work) {
     Place place;
-    for (std::int64_t k = op.splits.begin(work.split) * depth; k < end; k += depth) {
+    for (unsigned step = 0; step < op.splits.size(work.split); ++step, place.advance()) {
+      pipeline.wait_until_empty(place);
+      copy_by_elements(stages[place.stage], op, work,
+                       std::int64_t{op.splits.begin(work.split) + step} * depth);
+      __syncwarp();  // Every lane has written.
+      if (ptx::elect_one()) pipeline.full[place.stage].arrive();
+    }
+  }
+
+  __device__ void produce(const Operands& op, const Work& work) {
+    const int row = work.row;
+    const int column = work.column;
+    const int end = op.splits.begin(work.split + 1) * depth;
+    Place place;
+#pragma unroll 1
+    for (int k = op.splits.begin(work.split) * depth; k < end; k += depth, place.advance()) {
       Stage& stage = stages[place.stage];
       ptx::Mbarrier& full = pipeline.full[place.stage];
-      if (!op.has_maps) {
-        pipeline.wait_until_empty(place);
-        copy_by_elements(stage, op, work, k);
-        __syncwarp();  // Every lane has written.
-        if (leads) full.arrive();
-      } else if (leads) {
-        pipeline.wait_until_empty(place);
-        full.arrive_expecting(sizeof(Stage));
-        ptx::tma_load_once(&stage.a, op.a_map, {0, int(work.row), int(k)}, full);
+      pipeline.wait_until_empty(place);
+      full.arrive_expecting(sizeof(Stage));
+      ptx::tma_load_once(&stage.a, op.a_map, {0, row, k}, full);
 #pragma unroll
-        for (int j = 0; j < depth; j += floats_in_box_row) {
-          ptx::tma_load(stage.b.chunk(0, j), op.b_map, {0, int(work.column), int(k) + j}, full);
-        }
+      for (int j = 0; j < depth; j += floats_in_box_row) {
+        ptx::tma_load(stage.b.chunk(0, j), op.b_map, {0, column, k + j}, full);
       }
-      place.advance();
     }
   }
 
   // ldmatrix gives a lane two neighbouring columns, where mma expects columns four apart. Any order
   // of K will do if a and b agree, so the lane takes the same two of b.
-  __device__ static void add_stage(Products& products, Squares& squares, Stage& stage, unsigned k) {
+  __device__ static void add_stage(Products& products, Squares& squares, Stage& stage,
+                                   unsigned warp) {
+    const unsigned top = warp / warps_in_band * band_rows;
+    const unsigned k = warp % warps_in_band * 16;
     const auto mine = Products::element(threadIdx.x % ptx::warp_size, 0);
     float2 b[2][columns / 8];
 #pragma unroll
     for (int half = 0; half < 2; ++half) {
 #pragma unroll
       for (int n = 0; n < columns / 8; ++n) {
-        b[half][n] = *reinterpret_cast<float2*>(&stage.b(8 * n + mine.i, k + 8 * half + mine.j));
+        b[half][n] = *reinterpret_cast<float2*>(&stage.b(mine.i, k + 8 * half + mine.j, 8 * n));
       }
     }
 #pragma unroll
-    for (int i = 0; i < rows; i += 16) {
-      const ptx::Matrix16x16 pairs = ptx::ldmatrix(stage.a, i, k);
+    for (int i = 0; i < band_rows; i += 16) {
+      const ptx::Matrix16x16 pairs = ptx::ldmatrix(stage.a, top + i, k);
 #pragma unroll
       for (int half = 0; half < 2; ++half) {
         // A bf16 is the high half of an f32, and exact in TF32.
-        const unsigned top = pairs.quarters[2 * half];
-        const unsigned bottom = pairs.quarters[2 * half + 1];
-        const float a[] = {__uint_as_float(top << 16), __uint_as_float(bottom << 16),
-                           __uint_as_float(top & 0xFFFF0000), __uint_as_float(bottom & 0xFFFF0000)};
+        const unsigned upper = pairs.quarters[2 * half];
+        const unsigned lower = pairs.quarters[2 * half + 1];
+        const float a[] = {__uint_as_float(upper << 16), __uint_as_float(lower << 16),
+                           __uint_as_float(upper & 0xFFFF0000),
+                           __uint_as_float(lower & 0xFFFF0000)};
 #pragma unroll
         for (int e = 0; e < 4; ++e)
           squares[i / 8 + e % 2] = fmaf(a[e], a[e], squares[i / 8 + e % 2]);
@@ -166,19 +182,19 @@ struct Block {
     }
   }
 
-  __device__ void consume(Products& products, Squares& squares, std::int64_t steps) {
+  __device__ void consume(Products& products, Squares& squares, unsigned warp, unsigned steps) {
     Place place;
 #pragma unroll 1
-    for (std::int64_t step = 0; step < steps; ++step, place.advance()) {
+    for (unsigned step = 0; step < steps; ++step, place.advance()) {
       pipeline.wait_until_full(place);
-      add_stage(products, squares, stages[place.stage], threadIdx.x / ptx::warp_size * 16);
+      add_stage(products, squares, stages[place.stage], warp);
       __syncwarp();  // Every lane has read the stage.
       if (threadIdx.x % ptx::warp_size == 0) pipeline.empty[place.stage].arrive();
     }
   }
 
-  __device__ void share(const Products& products, const Squares& squares) {
-    auto& sums = of_warp[threadIdx.x / ptx::warp_size];
+  __device__ void share(const Products& products, const Squares& squares, unsigned warp) {
+    auto* const sums = &of_warp[warp % warps_in_band][warp / warps_in_band * band_rows];
     const auto mine = Products::element(threadIdx.x % ptx::warp_size, 0);
 #pragma unroll
     for (int index = 0; index < Products::registers; ++index) {
@@ -186,48 +202,51 @@ struct Block {
       sums[mine.i + i][mine.j + j] = products.values[index];
     }
 #pragma unroll
-    for (int i = 0; i < rows; i += 8) {
+    for (int i = 0; i < band_rows; i += 8) {
       const float sum = warp_reduce<Sum, 4>(squares[i / 8]);
       if (mine.j == 0) sums[mine.i + i][columns] = sum;
     }
   }
 
-  __device__ void store(const Operands& op, const Work& work) {
-    const std::int64_t first_row = work.row + (op.atomic ? 0 : work.split * op.m);
-#pragma unroll 4
-    for (unsigned n = threadIdx.x; n < rows * (columns + 1); n += threads) {
-      const unsigned i = n / (columns + 1);
-      const unsigned j = n % (columns + 1);
-      float sum = of_warp[0][i][j];
-      for (int warp = 1; warp < consumer_warps; ++warp) sum += of_warp[warp][i][j];
-
-      const bool exists = j < columns ? work.column + j < op.n : work.column == 0;
-      if (!exists || work.row + i >= op.m) continue;
-      float* to = j < columns ? op.to.d + (first_row + i) * op.to.d_stride + work.column + j
-                              : op.to.sqr_sum + first_row + i;
-      if (op.atomic) {
-        atomicAdd(to, sum);
-      } else {
-        *to = sum;
+  // A lane takes a column, and the warps take the rows in turn.
+  __device__ void store(const Operands& op, const Work& work, unsigned warp) {
+    const unsigned j = threadIdx.x % ptx::warp_size;
+    const bool in_d = j < columns;
+    if (in_d ? work.column + j >= op.n : j > columns || work.column > 0) return;
+    const std::int64_t stride = in_d ? op.to.d_stride : 1;
+    float* const first = (in_d ? op.to.d + work.column + j : op.to.sqr_sum) +
+                         (work.row + (op.atomic ? 0 : work.split * op.m)) * stride;
+    const int existing = op.m - work.row < rows ? op.m - work.row : rows;
+    const auto for_each_sum = [&](auto write) {
+#pragma unroll
+      for (int top = 0; top < rows; top += consumer_warps) {
+        const int i = top + warp;
+        float sum = of_warp[0][i][j];
+#pragma unroll
+        for (int part = 1; part < warps_in_band; ++part) sum += of_warp[part][i][j];
+        if (i < existing) write(first + i * stride, sum);
       }
-    }
+    };
+    if (op.atomic) return for_each_sum([](float* to, float sum) { atomicAdd(to, sum); });
+    for_each_sum([](float* to, float sum) { *to = sum; });
   }
 };
 
 template <class Tuning>
-__global__ void __launch_bounds__(threads, Tuning::blocks_per_sm)
+__global__ void __launch_bounds__(Block<Tuning>::threads, Tuning::blocks_per_sm)
     hc_prenorm_kernel(const __grid_constant__ Operands op) {
   auto& block = ptx::dynamic_shared<Block<Tuning>>();
-  const bool consumes = threadIdx.x < consumer_warps * ptx::warp_size;
-  if (threadIdx.x == 0) block.pipeline.init(consumer_warps);
-  if (threadIdx.x == threads - 1 && op.has_maps) {
+  const unsigned warp = ptx::warp_index();
+  const bool consumes = warp < Block<Tuning>::consumer_warps;
+  if (warp == 0 && ptx::elect_one()) block.pipeline.init(Block<Tuning>::consumer_warps);
+  if (!consumes && op.has_maps && ptx::elect_one()) {
     ptx::prefetch_map(op.a_map);
     ptx::prefetch_map(op.b_map);
   }
   const unsigned splits = op.splits.parts();
   const unsigned tile = blockIdx.x / splits;
   const Work work{.split = blockIdx.x % splits,
-                  .row = std::int64_t{tile / op.column_tiles} * Tuning::rows,
+                  .row = std::int64_t{tile / op.column_tiles} * Block<Tuning>::rows,
                   .column = std::int64_t{tile % op.column_tiles} * columns};
   __syncthreads();  // The pipeline's barriers are ready.
   ptx::let_next_kernel_start();
@@ -235,14 +254,16 @@ __global__ void __launch_bounds__(threads, Tuning::blocks_per_sm)
   typename Block<Tuning>::Products products;
   typename Block<Tuning>::Squares squares = {};
   if (consumes) {
-    block.consume(products, squares, op.splits.size(work.split));
-  } else {
+    block.consume(products, squares, warp, op.splits.size(work.split));
+  } else if (!op.has_maps) {
+    block.produce_by_elements(op, work);
+  } else if (ptx::elect_one()) {
     block.produce(op, work);
   }
   __syncthreads();  // Nobody reads the stages any more, whose place the warps' sums take.
-  if (consumes) block.share(products, squares);
+  if (consumes) block.share(products, squares, warp);
   __syncthreads();  // Every warp's sums are there.
-  block.store(op, work);
+  if (consumes) block.store(op, work, warp);
 }
 
 struct MergeOperands {
@@ -253,7 +274,8 @@ struct MergeOperands {
 };
 
 // A thread for each element of d, and then for each of sqr_sum.
-__global__ void __launch_bounds__(MergeTuning::threads) hc_prenorm_merge_kernel(MergeOperands op) {
+__global__ void __launch_bounds__(MergeTuning::threads, MergeTuning::blocks_per_sm)
+    hc_prenorm_merge_kernel(MergeOperands op) {
   const std::int64_t n = op.partials.d_stride;
   const std::int64_t index = std::int64_t{blockIdx.x} * MergeTuning::threads + threadIdx.x;
   const std::int64_t row = index - op.m * n;  // of sqr_sum
@@ -269,12 +291,13 @@ __global__ void __launch_bounds__(MergeTuning::threads) hc_prenorm_merge_kernel(
 
 template <class Tuning>
 void launch_tuned(Operands op, const TensorView& a, const TensorView& b, cudaStream_t stream) {
+  using Self = Block<Tuning>;
   if (op.has_maps) {
-    op.a_map = make_tensor_map(a, Tuning::rows);
+    op.a_map = make_tensor_map(a, Self::rows);
     op.b_map = make_tensor_map(b, columns);
   }
-  const std::int64_t blocks = ceil_div(op.m, Tuning::rows) * op.column_tiles * op.splits.parts();
-  launch("hc_prenorm", hc_prenorm_kernel<Tuning>, {blocks, threads, sizeof(Block<Tuning>)}, stream,
+  const std::int64_t blocks = ceil_div(op.m, Self::rows) * op.column_tiles * op.splits.parts();
+  launch("hc_prenorm", hc_prenorm_kernel<Tuning>, {blocks, Self::threads, sizeof(Self)}, stream,
          op);
 }
 

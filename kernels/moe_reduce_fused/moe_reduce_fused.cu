@@ -75,7 +75,7 @@ __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_sm)
 #pragma unroll
       for (int k = 0; k < batch; ++k) {
         const std::uint32_t position = __shfl_sync(ptx::all_lanes, slot.position, k);
-        if (in_row && position < op.rows) rows[k].load(op.x, position * row_packs + pack);
+        if (in_row && position < op.rows) rows[k].load_once(op.x, position * row_packs + pack);
       }
 #pragma unroll
       for (int k = 0; k < batch; ++k) {

@@ -7,9 +7,11 @@ namespace tilecheck::kernels::ptx {
 
 // Copies 16 aligned bytes. Unless `exists`, it reads nothing and writes zeros.
 __device__ inline void cp_async(void* to, const void* from, bool exists) {
-  asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)), "l"(from),
-               "r"(exists ? 16 : 0)
-               : "memory");
+  asm volatile(
+      "{ .reg .pred p; setp.eq.u32 p, %2, 0; cp.async.cg.shared.global [%0], [%1], 16, p; }" ::"r"(
+          shared_address(to)),
+      "l"(from), "r"(int{exists})
+      : "memory");
 }
 
 // Makes a group of this thread's copies since the last commit, even if there are none.

@@ -11,6 +11,13 @@ __device__ inline float fast_exp(float x) {
   return power;
 }
 
+// 1 / x, to one unit in the last place, if neither is subnormal.
+__device__ inline float fast_reciprocal(float x) {
+  float reciprocal;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(reciprocal) : "f"(x));
+  return reciprocal;
+}
+
 // Unlike fmaxf, it gives NaN if either operand is NaN.
 __device__ inline float maximum(float a, float b) {
   float larger;

@@ -21,12 +21,12 @@ namespace detail {
 template <class Tile>
 __device__ unsigned row_address(Tile& tile, unsigned i, unsigned j) {
   const unsigned lane = threadIdx.x % warp_size;
-  return shared_address(tile.chunk(i + lane % 16, j + lane / 16 * 8));
+  return shared_address(tile.chunk(lane % 16, j + lane / 16 * 8, i));
 }
 
 }  // namespace detail
 
-// The part of a SharedTile that starts at (i, j).
+// The part of a SharedTile that starts at (i, j), both multiples of 8.
 template <class Tile>
 __device__ Matrix16x16 ldmatrix(Tile& tile, unsigned i, unsigned j) {
   Matrix16x16 m;
