@@ -23,6 +23,19 @@ kernels_host = static_library(
   dependencies: [cuda_headers, plain_code],
 )
 
+# On its own too, so that the demo need not wait for the others to compile.
+moe_archive = static_library(
+  'moe_kernel',
+  'moe_reduce_fused/moe_reduce_fused.cu',
+  include_directories: root_include,
+  link_whole: kernels_host,
+)
+moe_kernel = declare_dependency(
+  include_directories: root_include,
+  dependencies: cuda_headers,
+  link_with: moe_archive,
+)
+
 kernels = declare_dependency(
   include_directories: root_include,
   dependencies: cuda_headers,
@@ -34,13 +47,12 @@ kernels = declare_dependency(
     'gemm/merge.cu',
     'gemm/plain.cu',
     'hc_prenorm/kernel.cu',
-    'moe_reduce_fused/moe_reduce_fused.cu',
     'rms_norm/rms_norm.cu',
     'row_reduce/row_reduce.cu',
     'softmax/softmax.cu',
     'vector_add/vector_add.cu',
     include_directories: root_include,
-    link_whole: kernels_host,
+    link_whole: moe_archive,
   ),
 )
 

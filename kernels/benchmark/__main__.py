@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from itertools import chain
 from pathlib import Path
 
 from kernels.benchmark import manifest, results
@@ -36,16 +37,17 @@ def run_benchmark(arguments: argparse.Namespace, workloads: list[manifest.Worklo
         raise ValueError("PyTorch finds no GPU")
     arguments.output.touch()  # A path that cannot be written fails now, not after the run.
 
-    measured: list[results.Result] = []
-    failed = False
-    for some in run(workloads, arguments.library, arguments.rounds):
-        failed |= not some
-        measured += some
+    measured: list[list[results.Result]] = [[] for _ in workloads]
+    for index, some in run(workloads, arguments.library, arguments.rounds):
+        measured[index] = some
         if some:
             with arguments.output.open("w", encoding="utf-8") as file:
-                results.write(measured, file)
-    print(results.summarise(measured, workloads))
-    return int(failed)
+                results.write(chain(*measured), file)
+        else:
+            case = workloads[index].cases[0]
+            print(f"benchmark: {case.operator} {case.sizes} failed", file=sys.stderr)
+    print(results.summarise(list(chain(*measured)), workloads))
+    return 0 if all(measured) else 1
 
 
 def main() -> int:

@@ -60,8 +60,9 @@ class Call {
     if (const auto given = take(name)) value = parse<Enum>(*given, words);
   }
 
-  void number(const char* name, int& value) {
-    if (const auto given = take(name)) value = std::stoi(given->text);
+  template <class Number>
+  void number(const char* name, Number& value) {
+    if (const auto given = take(name)) value = static_cast<Number>(std::stod(given->text));
   }
 
   Workspace workspace() {
@@ -113,13 +114,17 @@ std::size_t call_softmax(Call& call) {
 }
 
 std::size_t call_rms_norm(Call& call) {
-  return call.finish({call.tensor("x"), call.tensor("weight"), call.tensor("out")}, rms_norm);
+  RmsNormArguments arguments{call.tensor("x"), call.tensor("weight"), call.tensor("out")};
+  call.number("epsilon", arguments.epsilon);
+  return call.finish(arguments, rms_norm);
 }
 
 std::size_t call_moe_reduce_fused(Call& call) {
-  return call.finish({call.tensor("x"), call.tensor("token_topk_to_pos"), call.tensor("out"),
-                      call.optional("topk_weights"), call.optional("x_sf"), call.optional("sf")},
-                     moe_reduce_fused);
+  MoeReduceArguments arguments{call.tensor("x"),      call.tensor("token_topk_to_pos"),
+                               call.tensor("out"),    call.optional("topk_weights"),
+                               call.optional("x_sf"), call.optional("sf")};
+  call.choose("last_use_of_x", arguments.last_use_of_x, {"false", "true"});
+  return call.finish(arguments, moe_reduce_fused);
 }
 
 std::size_t call_gemm(Call& call) {
@@ -159,7 +164,7 @@ std::size_t call_small_model(Call& call) {
 }
 
 std::size_t call_decoder(Call& call) {
-  const DecoderArguments arguments{
+  DecoderArguments arguments{
       .x = call.tensor("x"),
       .attention_norm = call.tensor("attention_norm"),
       .w_q = call.tensor("w_q"),
@@ -175,6 +180,7 @@ std::size_t call_decoder(Call& call) {
       .logits = call.tensor("logits"),
       .workspace = call.workspace(),
   };
+  call.number("epsilon", arguments.epsilon);
   return call.finish(arguments, decoder, decoder_workspace_bytes);
 }
 

@@ -71,6 +71,7 @@ class Library:
             (NamedArgument * len(arguments))(*arguments),
             ctypes.c_size_t(len(arguments)),
             ctypes.c_bool(launches),
+            None,  # the default stream
             error,
             ctypes.c_size_t(len(error)),
         )

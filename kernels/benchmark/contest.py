@@ -58,7 +58,7 @@ class Contest:
             for got, wanted in zip(call(), expected, strict=name != "copy"):
                 if not (difference := calc_diff(got, wanted)) < MAX_DIFFERENCE:
                     raise RuntimeError(f"{name} differs from PyTorch: calc_diff is {difference:g}")
-        timer.measure([call for _, call in self.runners], rounds=1)  # The profiler starts slowly.
+        timer.warm_up()
 
     def ours(self, case: Case, library: Library) -> Call:
         views = {

@@ -1,11 +1,11 @@
-"""Runs workloads. Compiling the peers takes far longer than timing them, so each workload has a
-process of its own: they all prepare at once, and then time one after another on an idle GPU."""
+"""Runs workloads. Compiling the peers takes far longer than timing them, so each workload prepares
+in a process of its own. When one is ready, those that are not are paused while it is timed."""
 
 import multiprocessing
 import os
-import sys
+import signal
 from collections.abc import Iterator, Sequence
-from multiprocessing.connection import Connection
+from multiprocessing.connection import Connection, wait
 from pathlib import Path
 
 from kernels.benchmark.bindings import Library
@@ -21,26 +21,41 @@ def serve(workload: Workload, library: Path, parent: Connection) -> None:
     parent.recv()  # Leaving would disturb the next one's times.
 
 
-def run(workloads: Sequence[Workload], library: Path, rounds: int) -> Iterator[list[Result]]:
-    """Gives each workload's results, or none if it failed, which it says on standard error."""
+def time_alone(child: Connection, others: list[int], rounds: int) -> list[Result]:
+    """Gives no results if the child has died."""
+    try:
+        for process in others:
+            os.kill(process, signal.SIGSTOP)
+        child.recv()
+        child.send(rounds)
+        results: list[Result] = child.recv()
+    except (EOFError, OSError):
+        results = []
+    finally:
+        for process in others:
+            os.kill(process, signal.SIGCONT)
+    return results
+
+
+def run(
+    workloads: Sequence[Workload], library: Path, rounds: int
+) -> Iterator[tuple[int, list[Result]]]:
+    """Gives each workload's index and results, as they come."""
     os.environ.setdefault("TORCHINDUCTOR_COMPILE_THREADS", "1")
     context = multiprocessing.get_context("fork")  # CUDA has not started in this process.
-    children = []
+    pipes, children = [], []
     for workload in workloads:
         ours, theirs = context.Pipe()
         child = context.Process(target=serve, args=(workload, library, theirs), daemon=True)
         child.start()
         theirs.close()
-        children.append(ours)
+        pipes.append(ours)
+        children.append(child)
 
-    for pipe in children:
-        pipe.poll(None)  # It is ready, or has died.
-    for workload, pipe in zip(workloads, children, strict=True):
-        try:
-            pipe.recv()
-            pipe.send(rounds)
-            yield pipe.recv()
-        except (EOFError, OSError):
-            case = workload.cases[0]
-            print(f"benchmark: {case.operator} {case.sizes} failed", file=sys.stderr)
-            yield []
+    left = set(range(len(workloads)))
+    while left:
+        wait([pipes[index] for index in left])
+        ready = min(index for index in left if pipes[index].poll())
+        left.remove(ready)
+        others = [pid for n in left if children[n].is_alive() and (pid := children[n].pid)]
+        yield ready, time_alone(pipes[ready], others, rounds)

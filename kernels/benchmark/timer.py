@@ -8,6 +8,8 @@ import torch
 
 # Between two runs, so that a long one does not leave the next a power-throttled clock.
 REST_SECONDS = 0.002
+# One would empty L2. More keep the GPU busy until the host has queued all of a call's kernels.
+EVICTING_PASSES = 4
 
 
 def busy_time(intervals: Sequence[tuple[float, float]]) -> float:
@@ -19,8 +21,14 @@ def busy_time(intervals: Sequence[tuple[float, float]]) -> float:
     return total
 
 
+def warm_up() -> None:
+    """The profiler takes seconds to start for the first time."""
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]):
+        torch.ones(1, device="cuda").sum().char().bitwise_not_().item()
+
+
 def measure(calls: Sequence[Callable[[], object]], rounds: int) -> list[list[float]]:
-    """The microseconds of each call in each round. The calls take turns, each after L2 is emptied."""
+    """Each call's microseconds in each round. The calls take turns, each after L2 is emptied."""
     l2_bytes = torch.cuda.get_device_properties().L2_cache_size
     # It is read, not written, which leaves no dirty lines for the timed call to write back.
     evictor = torch.ones(l2_bytes, dtype=torch.float32, device="cuda")
@@ -28,11 +36,13 @@ def measure(calls: Sequence[Callable[[], object]], rounds: int) -> list[list[flo
     with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
         for call in list(calls) * rounds:
             time.sleep(REST_SECONDS)
-            evictor.sum()
+            for _ in range(EVICTING_PASSES):
+                evictor.sum()
             marker.bitwise_not_()
             call()
             marker.bitwise_not_()
             torch.cuda.synchronize()
+        time.sleep(REST_SECONDS)  # The profiler drops records that seem to lie past its end.
 
     on_gpu = [e for e in profile.events() if e.device_type == torch.autograd.DeviceType.CUDA]
     between_markers: list[list[tuple[float, float]]] = [[]]

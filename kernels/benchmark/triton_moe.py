@@ -1,7 +1,7 @@
 """moe_reduce_fused in Triton, in each of several tunings. The benchmark reports the best."""
 
 # Triton compiles a kernel from its syntax, and gives annotations a meaning of its own.
-# mypy: allow-untyped-defs, allow-untyped-decorators
+# mypy: allow-untyped-defs, allow-incomplete-defs, allow-untyped-decorators
 
 from collections.abc import Callable
 from functools import partial

@@ -95,15 +95,17 @@ struct Annotated {
                                                                          sums.values[index + 1]};
     }
     __syncthreads();  // The sums are all there.
-#pragma unroll 4
-    for (unsigned n = threadIdx.x; n < Tuning::edge * Tuning::edge; n += threads) {
-      const float sum = shared.sums(n / Tuning::edge, n % Tuning::edge);
+#pragma unroll 2
+    for (unsigned n = 4 * threadIdx.x; n < Tuning::edge * Tuning::edge; n += 4 * threads) {
+      const unsigned i = n / Tuning::edge;
+      const unsigned j = n % Tuning::edge;
+      const float4 four = *reinterpret_cast<float4*>(shared.sums.chunk(i, j));
       if (partial == nullptr) {
-        op.finish(tile, n / Tuning::edge, n % Tuning::edge, sum);
+        op.template finish<4>(tile, i, j, {four.x, four.y, four.z, four.w});
       } else if (op.schedule.atomic) {
-        atomicAdd(partial + n, sum);
+        atomicAdd(reinterpret_cast<float4*>(partial + n), four);
       } else {
-        partial[n] = sum;
+        *reinterpret_cast<float4*>(partial + n) = four;
       }
     }
   }

@@ -16,6 +16,8 @@ struct Tuning {
   static constexpr int nominal_sms = 132;
   // A shorter part would spend more on its partial than on its products.
   static constexpr int min_part_depth = 256;
+  // More parts would make the merge wait for memory twice.
+  static constexpr std::int64_t max_parts_of_tile = 32;
 };
 
 struct Sizes {
@@ -59,9 +61,8 @@ std::int64_t count_workers(const Kernel& kernel, int sms) {
 }
 
 bool suits_hopper(const GemmArguments& arguments) {
-  const auto aligned = [](const std::optional<TensorView>& t) { return !t || t->is_aligned(); };
   return suits_tensor_map(arguments.a) && suits_tensor_map(arguments.b) &&
-         suits_tensor_map(arguments.out) && aligned(arguments.bias) && aligned(arguments.residual);
+         suits_tensor_map(arguments.out) && has_aligned_results(arguments);
 }
 
 const Kernel& choose_kernel(const GemmArguments& arguments) {
@@ -103,22 +104,23 @@ Schedule plan(const Kernel& kernel, const GemmArguments& arguments) {
 
   const std::int64_t workers =
       count_workers(kernel, arguments.deterministic ? Tuning::nominal_sms : sm_count());
-  const std::int64_t min_steps = Tuning::min_part_depth / tile.depth;
+  const std::int64_t most_parts =
+      std::clamp<std::int64_t>(sizes.k / Tuning::min_part_depth, 1, Tuning::max_parts_of_tile);
   if (arguments.split == GemmSplit::split_k) {
     const std::int64_t parts = arguments.parts > 0 ? std::min<std::int64_t>(arguments.parts, steps)
-                                                   : std::min(workers / tiles, steps / min_steps);
+                                                   : std::min(workers / tiles, most_parts);
     if (parts <= 1) return schedule;
     schedule.whole_tiles = 0;
     schedule.group = EvenParts(steps, parts);
     schedule.shares = narrow(tiles * parts);
   } else {
-    // Full waves of whole tiles need no partials. The last is kept back, so that parts are long.
+    // Full waves stay whole: their workers go through K together, and so share their loads in L2.
     const std::int64_t wave = arguments.parts > 0 ? arguments.parts : workers;
     if (tiles % wave == 0) return schedule;
-    schedule.whole_tiles = std::max<std::int64_t>(tiles / wave - 1, 0) * wave;
-    schedule.group_tiles = tiles - schedule.whole_tiles;
+    schedule.group_tiles = tiles % wave;
+    schedule.whole_tiles = tiles - schedule.group_tiles;
     const std::int64_t rest = narrow(schedule.group_tiles * steps);
-    const std::int64_t most = arguments.parts > 0 ? rest : ceil_div(rest, min_steps);
+    const std::int64_t most = arguments.parts > 0 ? rest : schedule.group_tiles * most_parts;
     schedule.group = EvenParts(rest, std::min(wave, most));
     schedule.shares = schedule.whole_tiles + schedule.group.parts();
   }
@@ -134,6 +136,11 @@ std::size_t bytes_of_partials(const Schedule& schedule) {
 }
 
 }  // namespace
+
+bool has_aligned_results(const GemmArguments& arguments) {
+  const auto aligned = [](const std::optional<TensorView>& t) { return !t || t->is_aligned(); };
+  return arguments.out.has_aligned_rows() && aligned(arguments.bias) && aligned(arguments.residual);
+}
 
 void run(const Kernel& kernel, const GemmArguments& arguments, cudaStream_t stream) {
   const Schedule schedule = plan(kernel, arguments);

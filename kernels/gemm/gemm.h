@@ -23,7 +23,7 @@ enum class GemmKernel : std::uint8_t {
 enum class GemmSplit : std::uint8_t {
   none,
   split_k,   // Each tile is cut into the same number of parts.
-  stream_k,  // The last tiles are laid end to end, and cut into a part for each worker.
+  stream_k,  // The tiles of a last, partial wave are laid end to end and cut among all workers.
 };
 
 struct GemmArguments {

@@ -24,8 +24,9 @@ struct FewParts {
 
 // A few tiles in many parts each: latency decides.
 struct ManyParts {
+  static constexpr int max_tiles = 8;
   static constexpr int width = 1;
-  static constexpr int partials_in_flight = 36;
+  static constexpr int partials_in_flight = 32;
 };
 
 // Each tile past the whole ones has the same number of blocks.
@@ -48,12 +49,7 @@ __global__ void __launch_bounds__(threads, blocks_per_sm) gemm_merge_kernel(Oper
   for (unsigned n = thread * Tuning::width; n < schedule.tile_size(); n += stride) {
     const auto sums = sum_in_order<Tuning::width, Tuning::partials_in_flight>(
         partials + n, schedule.tile_size(), count);
-    const unsigned i = n / schedule.shape.columns;
-    const unsigned j = n % schedule.shape.columns;
-#pragma unroll
-    for (unsigned e = 0; e < Tuning::width; ++e) {
-      op.finish(corner, i, j + e, sums.values[e]);
-    }
+    op.finish(corner, n / schedule.shape.columns, n % schedule.shape.columns, sums.values);
   }
 }
 
@@ -72,9 +68,10 @@ void launch_tuned(const GemmArguments& arguments, const Schedule& schedule, cuda
 }  // namespace
 
 void launch_merge(const GemmArguments& arguments, const Schedule& schedule, cudaStream_t stream) {
-  const bool many =
-      schedule.group.parts() / schedule.group_tiles > 2 * FewParts::partials_in_flight;
-  if (many) return launch_tuned<ManyParts>(arguments, schedule, stream);
+  const bool few_tiles = schedule.tiles - schedule.whole_tiles <= ManyParts::max_tiles;
+  const bool many_parts =
+      schedule.group.parts() / schedule.group_tiles > 3 * FewParts::partials_in_flight;
+  if (few_tiles && many_parts) return launch_tuned<ManyParts>(arguments, schedule, stream);
   launch_tuned<FewParts>(arguments, schedule, stream);
 }
 

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "kernels/common/pack.cuh"
 #include "kernels/gemm/series.h"
 #include "kernels/ptx/math.cuh"
 
@@ -38,6 +39,7 @@ struct Operands {
         with_gelu(arguments.gelu),
         out_is_f32(arguments.out.dtype == DType::f32),
         aligned(arguments.a.has_aligned_rows() && arguments.b.has_aligned_rows()),
+        results_aligned(has_aligned_results(arguments)),
         schedule(schedule) {}
 
   // Of a tile's element (i, j), in `out` and `residual`.
@@ -45,17 +47,35 @@ struct Operands {
     return (tile.batch * m + tile.row + i) * n + tile.column + j;
   }
 
-  // Applies the epilogue to the sum of a tile's element, and stores it, if the output has it.
-  __device__ void finish(const Corner& tile, unsigned i, unsigned j, float sum) const {
+  // Applies the epilogue to the sums of up to four neighbours in a tile, and stores those that the
+  // output has. Their number divides j.
+  template <int Width>
+  __device__ void finish(const Corner& tile, unsigned i, unsigned j,
+                         const float (&sums)[Width]) const {
+    if constexpr (Width > 1) {
+      if (!results_aligned) {
+#pragma unroll
+        for (int e = 0; e < Width; ++e) finish<1>(tile, i, j + e, {sums[e]});
+        return;
+      }
+    }
     if (tile.row + i >= m || tile.column + j >= n) return;
     const std::int64_t at = offset(tile, i, j);
-    if (bias != nullptr) sum += static_cast<float>(__ldg(bias + tile.column + j));
-    if (with_gelu) sum = gelu(sum);
-    if (residual != nullptr) sum += static_cast<float>(__ldg(residual + at));
+    Pack<T, Width> biases;
+    Pack<T, Width> residuals;
+    if (bias != nullptr) biases.load(bias + tile.column + j, 0);
+    if (residual != nullptr) residuals.load(residual + at, 0);
+    float results[Width];
+#pragma unroll
+    for (int e = 0; e < Width; ++e) {
+      results[e] = bias != nullptr ? sums[e] + biases[e] : sums[e];
+      if (with_gelu) results[e] = gelu(results[e]);
+      if (residual != nullptr) results[e] += residuals[e];
+    }
     if (out_is_f32) {
-      static_cast<float*>(out)[at] = sum;
+      Pack<float, Width>(results).store(static_cast<float*>(out) + at, 0);
     } else {
-      static_cast<T*>(out)[at] = static_cast<T>(sum);
+      Pack<T, Width>(results).store(static_cast<T*>(out) + at, 0);
     }
   }
 
@@ -70,6 +90,7 @@ struct Operands {
   bool with_gelu;
   bool out_is_f32;
   bool aligned;  // every row of a and b, to 16 bytes
+  bool results_aligned;
   Schedule schedule;
 };
 

@@ -63,7 +63,8 @@ __global__ void __launch_bounds__(Tuning::threads) gemm_plain_kernel(Operands<T>
 #pragma unroll
   for (unsigned i = 0; i < count; ++i) {
 #pragma unroll
-    for (unsigned j = 0; j < count; ++j) op.finish(tile, place(i, y), place(j, x), sums[i][j]);
+    for (unsigned j = 0; j < count; ++j)
+      op.template finish<1>(tile, place(i, y), place(j, x), {sums[i][j]});
   }
 }
 

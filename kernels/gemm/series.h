@@ -19,6 +19,9 @@ extern const Kernel annotated;
 extern const Kernel hopper_small;
 extern const Kernel hopper_large;
 
+// True if every row of the output, the bias and the residual is aligned to 16 bytes.
+bool has_aligned_results(const GemmArguments& arguments);
+
 // Checks the arguments and runs them on a kernel, which may be a variation of your own.
 void run(const Kernel& kernel, const GemmArguments& arguments, cudaStream_t stream);
 

@@ -25,14 +25,15 @@ struct FewRows {
   static constexpr int band_rows = 16;
   static constexpr int stages = 14;
   static constexpr int blocks_per_sm = 2;
-  static constexpr int max_m = 128;
+  static constexpr int max_m = 64;
 };
 
-// Bandwidth decides: b is read again for each block, so a block takes many rows.
+// Bandwidth decides: b is read again for each block, so a block takes as many rows as its
+// registers hold without spilling.
 struct ManyRows {
   static constexpr int bands = 2;
-  static constexpr int band_rows = 64;
-  static constexpr int stages = 5;
+  static constexpr int band_rows = 32;
+  static constexpr int stages = 7;
   static constexpr int blocks_per_sm = 2;
 };
 

@@ -35,6 +35,7 @@ struct Operands {
   std::int64_t hidden;
   std::int64_t tokens;
   std::int64_t topk;
+  bool last_use_of_x;
 };
 
 // One of a token's K choices. The default is padding, which adds 0 * -0: that leaves every sum as
@@ -72,10 +73,17 @@ __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_sm)
       const Slot slot = load_slot(op, token, first + threadIdx.x % batch);
 
       Pack<In, Width> rows[batch];
+      const auto fetch_rows = [&](auto load) {
 #pragma unroll
-      for (int k = 0; k < batch; ++k) {
-        const std::uint32_t position = __shfl_sync(ptx::all_lanes, slot.position, k);
-        if (in_row && position < op.rows) rows[k].load_once(op.x, position * row_packs + pack);
+        for (int k = 0; k < batch; ++k) {
+          const std::uint32_t position = __shfl_sync(ptx::all_lanes, slot.position, k);
+          if (in_row && position < op.rows) load(rows[k], position * row_packs + pack);
+        }
+      };
+      if (op.last_use_of_x) {
+        fetch_rows([&](Pack<In, Width>& row, std::int64_t at) { row.load_once(op.x, at); });
+      } else {
+        fetch_rows([&](Pack<In, Width>& row, std::int64_t at) { row.load(op.x, at); });
       }
 #pragma unroll
       for (int k = 0; k < batch; ++k) {
@@ -114,6 +122,7 @@ void choose_width(const MoeReduceArguments& arguments, cudaStream_t stream) {
       .hidden = arguments.x.shape[1],
       .tokens = arguments.token_topk_to_pos.shape[0],
       .topk = arguments.token_topk_to_pos.shape[1],
+      .last_use_of_x = arguments.last_use_of_x,
   };
   constexpr int wide = widest_access_bytes / sizeof(In);
   const bool every_row_is_aligned = op.hidden % wide == 0 && Pack<In, wide>::is_aligned(op.x) &&
@@ -129,7 +138,7 @@ void choose_output(const MoeReduceArguments& arguments, cudaStream_t stream) {
 }
 
 void check(const MoeReduceArguments& arguments) {
-  const auto& [x, positions, out, weights, x_sf, sf] = arguments;
+  const auto& [x, positions, out, weights, x_sf, sf, last_use_of_x] = arguments;
   Checker checker;
   checker.input("x", x, float_types, {any_extent, any_extent});
   checker.input("token_topk_to_pos", positions, {DType::i32}, {any_extent, any_extent});

@@ -17,6 +17,8 @@ struct MoeReduceArguments {
   std::optional<TensorView> topk_weights{};  // [T, K] f32
   std::optional<TensorView> x_sf{};          // [E] f32
   std::optional<TensorView> sf{};            // [1] f32, only with an e4m3 output
+  // A hint that nothing reads x soon after. L2 then evicts its rows first, and keeps the output.
+  bool last_use_of_x = false;
 };
 
 // out[t, h] = sf * sum over k of topk_weights[t, k] * x_sf[pos] * x[pos, h], for

@@ -6,7 +6,7 @@
 namespace tilecheck::kernels {
 
 void moe_reduce_fused_reference(const MoeReduceArguments& arguments) {
-  const auto& [x, positions, out, weights, x_sf, sf] = arguments;
+  const auto& [x, positions, out, weights, x_sf, sf, last_use_of_x] = arguments;
   const std::int64_t rows = x.shape[0];
   const std::int64_t hidden = x.shape[1];
   const std::int64_t tokens = positions.shape[0];

@@ -27,9 +27,9 @@ CASES = cases_to_spoil()
 
 class Refusals(unittest.TestCase):
     def expect_refusal(self, case: DeviceCase, name: str, view: View, problem: str) -> None:
-        with self.subTest(operator=case.case.operator, variant=case.case.variant, argument=name):
-            with self.assertRaisesRegex(ValueError, f"^{name}: {problem}"):
-                case.launch(**{name: view})
+        which = self.subTest(operator=case.case.operator, variant=case.case.variant, argument=name)
+        with which, self.assertRaisesRegex(ValueError, f"^{name}: {problem}"):
+            case.launch(**{name: view})
 
     def tearDown(self) -> None:
         for case in CASES:

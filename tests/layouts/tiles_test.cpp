@@ -43,6 +43,19 @@ RC_GTEST_PROP(SharedLayout, AnyShapeGetsItsOwnPlacesAndNoConflictsForLdmatrix, (
   RC_ASSERT(count_conflicts(layout, element_bytes, {16, true}).ways == 1);
 }
 
+RC_GTEST_PROP(SharedLayout, RepeatsEveryEightRowsIfItHasAPitch, ()) {
+  const int64_t rows = 2 * draw(1, 12);
+  const SharedLayout usual = conflict_free(rows, draw(1, 140), 1 << draw(0, 2));
+  const SharedLayout other(row_major(rows, 1 << draw(0, 5)), Swizzle{2, 1, int(draw(2, 6))});
+  RC_ASSERT(usual.row_pitch() > 0);
+  for (const SharedLayout& layout : {usual, other}) {
+    for (int64_t i = 8; i < rows && layout.row_pitch() > 0; ++i) {
+      const int64_t j = draw(0, layout.columns - 1);
+      RC_ASSERT(layout(i, j) == layout(i - 8, j) + 8 * layout.row_pitch());
+    }
+  }
+}
+
 TEST(Banks, CountsTheTextbookTranspose) {
   const Conflicts plain = count_conflicts(SharedLayout(row_major(32, 32)), 4, {4, true});
   EXPECT_EQ(plain.ways, 32);
@@ -123,6 +136,8 @@ RC_GTEST_PROP(Raster, VisitsEveryTileOnceInTheOrderOfTheFormula, ()) {
     RC_ASSERT(y == p * panel + o % h && x == (p % 2 == 0 ? o / h : grid.x - 1 - o / h));
     const GridPoint mirrored = tile_of_block(b, {grid.y, grid.x}, panel, PanelsOf::columns);
     RC_ASSERT(mirrored.x == y && mirrored.y == x);
+    const GridPoint narrow = tile_of_block<unsigned>(b, grid, panel);
+    RC_ASSERT(narrow.x == x && narrow.y == y);
   }
   RC_ASSERT_THROWS(tile_of_block(grid.x * grid.y, grid, panel));
 }
