@@ -2,13 +2,13 @@ demo_forgetful = executable(
   'forgetful',
   'forgetful.cpp',
   'forgetful_kernel.cu',
-  dependencies: [kernels, property_library],
+  dependencies: [moe_kernel, property_library],
   cpp_args: '-O0',
 )
 demo_headline = executable(
   'headline',
   'headline.cpp',
-  dependencies: [kernels, properties],
+  dependencies: [moe_kernel, properties],
   link_language: 'cuda',
 )
 

@@ -48,7 +48,7 @@ moe_properties = executable(
   'moe_reduce_fused/arguments_test.cpp',
   'moe_reduce_fused/reference_test.cpp',
   'moe_reduce_fused/results_test.cpp',
-  dependencies: [test_code, kernels, properties, property_library],
+  dependencies: [test_code, moe_kernel, properties, property_library],
   link_language: 'cuda',
 )
 test(
@@ -58,4 +58,22 @@ test(
   protocol: 'gtest',
   suite: 'properties',
   timeout: 300,
+)
+
+operator_properties = executable(
+  'operator_properties',
+  'operators/gemm_test.cpp',
+  'operators/hc_prenorm_test.cpp',
+  'operators/models_test.cpp',
+  'operators/rows_test.cpp',
+  dependencies: [test_code, kernels, property_library],
+  link_language: 'cuda',
+)
+test(
+  'operators',
+  tilecheck,
+  args: ['run', '--', operator_properties],
+  protocol: 'gtest',
+  suite: 'properties',
+  timeout: 600,
 )
