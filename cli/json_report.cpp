@@ -112,6 +112,7 @@ json::object launch_object(const check::Report::ProcessLaunch& launch) {
   object["inexact_instructions"] = list(launch.inexact_instructions, string_of);
   if (launch.metrics.empty()) return object;
   object["metrics"] = metrics_object(launch.metrics);
+  if (!launch.bound.empty()) object["bound"] = launch.bound;
   object["tensors"] = list(launch.tensors, share_object);
   object["lines"] = list(launch.lines, share_object);
   return object;

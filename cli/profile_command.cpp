@@ -34,6 +34,7 @@ void add_metrics(const traces::Prediction& prediction, check::Report& report) {
     if (first == end) continue;
     const traces::PredictedLaunch& found = *predicted.extract(first).mapped();
     launch.metrics = found.metrics;
+    if (found.time) launch.bound = found.time->bound();
     launch.tensors = shares_of(found, found.tensors);
     launch.lines = shares_of(found, found.lines);
   }

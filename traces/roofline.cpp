@@ -13,7 +13,7 @@ namespace tilecheck::traces {
 namespace {
 
 constexpr double width = 900;
-constexpr double left = 80;
+constexpr double left = 100;
 constexpr double right = width - 30;
 constexpr double top = 50;
 constexpr double bottom = 470;
@@ -50,6 +50,7 @@ struct Point {
   const RooflineEntry* launch = nullptr;
   std::string_view kind;  // of the arithmetic that keeps its units busy for longest
   timing::Arithmetic arithmetic;
+  std::size_t repeats = 1;
 
   [[nodiscard]] double rate() const { return arithmetic.operations / launch->time.seconds; }
   [[nodiscard]] double peak() const { return arithmetic.operations / arithmetic.seconds_at_peak; }
@@ -61,6 +62,30 @@ Point point_of(const RooflineEntry& launch) {
   return std::ranges::max({Point{&launch, "fp32", time.fp32}, Point{&launch, "fp64", time.fp64},
                            Point{&launch, "tensor", time.tensor}},
                           {}, [](const Point& point) { return point.arithmetic.seconds_at_peak; });
+}
+
+// The longest launches, in their order. Those of one kernel that take about as long are one point.
+std::vector<Point> points_of(std::span<const RooflineEntry> launches) {
+  constexpr double alike = 0.97;
+  std::vector<Point> all(launches.size());
+  std::ranges::transform(launches, all.begin(), point_of);
+  std::ranges::stable_sort(all, std::greater{},
+                           [](const Point& point) { return point.launch->time.seconds; });
+  std::vector<Point> points;
+  for (const Point& point : all) {
+    const auto same = std::ranges::find_if(points, [&](const Point& longer) {
+      return longer.launch->title == point.launch->title &&
+             longer.arithmetic.operations == point.arithmetic.operations &&
+             alike * longer.launch->time.seconds <= point.launch->time.seconds;
+    });
+    if (same != points.end()) {
+      ++same->repeats;
+    } else if (points.size() < colours.size()) {
+      points.push_back(point);
+    }
+  }
+  std::ranges::sort(points, {}, &Point::launch);
+  return points;
 }
 
 // Logarithmic, in whole decades.
@@ -103,11 +128,11 @@ class Chart {
 
   std::string draw() && {
     draw_axes();
-    draw_slope("DRAM", dram_rate_, "", 16);
-    draw_slope("L2", l2_rate_, R"( stroke-dasharray="7 4")", -8);
+    draw_slope("DRAM", dram_rate_, "");
+    draw_slope("L2", l2_rate_, R"( stroke-dasharray="7 4")");
     for (const auto& [kind, peak] : peaks_) {
       line(x_(std::max(peak / l2_rate_, x_.least())), y_(peak), right, y_(peak), roof_style);
-      text(right - 6, y_(peak) - 6, "end", fmt::format("{} {}", kind, with_prefix(peak, "op/s")));
+      text(right - 6, y_(peak) - 6, "end", fmt::format("{} {}", kind, with_prefix(peak, "FLOP/s")));
     }
     for (std::size_t index = 0; index < points_.size(); ++index) draw_launch(index);
     return std::move(svg_);
@@ -144,7 +169,7 @@ class Chart {
     for (int decade = y_.first; decade <= y_.last; ++decade) {
       const double value = std::pow(10.0, decade);
       line(left, y_(value), right, y_(value), grid);
-      text(left - 8, y_(value) + 4, "end", with_prefix(value, "op/s"));
+      text(left - 8, y_(value) + 4, "end", with_prefix(value, "FLOP/s"));
     }
     text((left + right) / 2, bottom + 40, "middle", "operations for each byte");
     mark(right - 210, bottom + 36, "#222", true);
@@ -153,8 +178,7 @@ class Chart {
     text(right - 78, bottom + 40, "start", "L2 bytes");
   }
 
-  void draw_slope(std::string_view name, double rate, std::string_view dashes,
-                  double label_offset) {
+  void draw_slope(std::string_view name, double rate, std::string_view dashes) {
     const double first = std::max(x_.least(), y_.least() / rate);
     const double x1 = x_(first);
     const double y1 = y_(first * rate);
@@ -162,8 +186,10 @@ class Chart {
     const double y2 = y_(highest_);
     line(x1, y1, x2, y2, fmt::format("{}{}", roof_style, dashes));
     const double degrees = std::atan2(y2 - y1, x2 - x1) * 180 / M_PI;
-    text(x1 + 24, y1 + label_offset, "start", fmt::format("{} {}", name, with_prefix(rate, "B/s")),
-         fmt::format(R"svg(transform="rotate({:.1f} {:.1f} {:.1f})")svg", degrees, x1, y1));
+    const double x = (x1 + x2) / 2;
+    const double y = (y1 + y2) / 2;
+    text(x, y - 6, "middle", fmt::format("{} {}", name, with_prefix(rate, "B/s")),
+         fmt::format(R"svg(transform="rotate({:.1f} {:.1f} {:.1f})")svg", degrees, x, y));
   }
 
   void draw_launch(std::size_t index) {
@@ -174,11 +200,14 @@ class Chart {
     const std::string number = std::to_string(index + 1);
     const double row = legend_top + legend_row * static_cast<double>(index);
     text(left - 10, row, "end", number, ink);
-    text(left, row, "start", as_text(point.launch->title), ink);
+    text(left, row, "start",
+         as_text(point.launch->title) +
+             (point.repeats > 1 ? fmt::format(", {} times", point.repeats) : ""),
+         ink);
     text(left, row + 15, "start",
          fmt::format("{:.2f} µs, {}; {}", time.seconds * 1e6, time.explanation(),
                      point.is_drawn()
-                         ? fmt::format("{} {}", point.kind, with_prefix(point.rate(), "op/s"))
+                         ? fmt::format("{} {}", point.kind, with_prefix(point.rate(), "FLOP/s"))
                          : "no floating-point work to draw"));
     if (!point.is_drawn()) return;
     // With no bytes at all, it stands at the edge.
@@ -205,15 +234,12 @@ class Chart {
 }  // namespace
 
 std::string roofline_svg(const devices::Profile& device, std::span<const RooflineEntry> launches) {
-  std::vector<Point> points(launches.size());
-  std::ranges::transform(launches, points.begin(), point_of);
-  std::ranges::stable_sort(points, std::greater{},
-                           [](const Point& point) { return point.launch->time.seconds; });
-  points.resize(std::min(points.size(), colours.size()));
-  std::ranges::sort(points, {}, &Point::launch);
+  std::vector<Point> points = points_of(launches);
+  std::size_t shown = 0;
+  for (const Point& point : points) shown += point.repeats;
   std::string title = "Predicted on " + as_text(device.name);
-  if (points.size() < launches.size()) {
-    title += fmt::format(": the {} longest of {} launches", points.size(), launches.size());
+  if (shown < launches.size()) {
+    title += fmt::format(": the {} longest of {} launches", shown, launches.size());
   }
   const double height = legend_top + legend_row * static_cast<double>(points.size());
   return fmt::format(

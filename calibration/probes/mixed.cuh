@@ -116,7 +116,7 @@ inline void probe_mixtures(const Areas& areas) {
     label(key, "outer products of 8, blocks", blocks);
   }
   smooth<<<mib / 256, 256>>>(from, to, 1024);
-  label(key, "25 taps");
+  label("", "25 taps");
   activate<<<2 * mib / 256, 256>>>(from, to);
   label(key, "library functions");
 }

@@ -26,6 +26,7 @@ struct Report {
   };
   struct ProcessLaunch : Launch {
     std::size_t process = 0;  // an index into `processes`
+    std::string bound{};      // what limits its time, if that was predicted
     std::vector<Share> tensors{};
     std::vector<Share> lines{};
   };

@@ -53,6 +53,7 @@ std::string Result::explanation() const {
     detail = fmt::format("the busiest part is {}, at {:.0f}%", name_of(busiest()), percent);
   }
   if (sms_used < sms) detail += fmt::format("; only {} of {} SMs have work", sms_used, sms);
+  if (broken_waits != 0) detail += "; not to be trusted, as waits that could never end were cut";
   return fmt::format("bound by {} ({})", bound(), detail);
 }
 

@@ -20,12 +20,15 @@ class Time(CommandTest):
         return metrics
 
     def test_a_launch_has_a_time_a_bound_and_a_place_in_the_plot(self) -> None:
-        result = self.tilecheck("profile", "--roofline", "plot.svg", SUBJECT, "clean")
+        program = ["--json", "report.json", SUBJECT, "clean", "clean"]
+        result = self.tilecheck("profile", "--roofline", "plot.svg", *program)
         self.assertEqual(result.stdout, "")
         self.assertRegex(result.stderr, rf"{TIME} +us +\d\.\d\d\n")
         self.assertIn("bound by launch overhead", result.stderr)
         words = "".join(ElementTree.parse(self.folder / "plot.svg").getroot().itertext())
-        self.assertRegex(words, r"gather.*\s+[\d.]+ µs, bound by launch overhead")
+        self.assertRegex(words, r"gather.*, 2 times\s+[\d.]+ µs, bound by launch overhead")
+        report = json.loads((self.folder / "report.json").read_text())
+        self.assertEqual(report["launches"][0]["bound"], "launch overhead")
 
     def test_the_counters_do_not_depend_on_whether_time_is_asked_for(self) -> None:
         timed = self.metrics()
