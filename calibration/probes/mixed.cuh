@@ -111,7 +111,7 @@ inline void probe_mixtures(const Areas& areas) {
     outer_products<1><<<2 * blocks, 256>>>(from, 16, to);
     label(key, "outer products of 1, blocks", 2 * blocks);
     outer_products<4><<<blocks, 256>>>(from, 12, to);
-    label(key, "outer products of 4, blocks", blocks);
+    label("", "outer products of 4, blocks", blocks);
     outer_products<8><<<blocks, 256>>>(from, 6, to);
     label(key, "outer products of 8, blocks", blocks);
   }

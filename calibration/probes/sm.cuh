@@ -103,7 +103,7 @@ inline void probe_pipes() {
   probe_pipe<Permute, unsigned>("", "sm.integer_rate", "permute", 100);
   probe_pipe<DoubleFma, double>("sm.fp64_cycles", "sm.fp64_rate", "fp64", 100);
   probe_pipe<Exponential, float>("sm.special_cycles", "sm.special_rate", "ex2", 30);
-  probe_pipe<Shuffle, unsigned>("sm.shuffle_cycles", "sm.shuffle_rate", "shuffle", 30);
+  probe_pipe<Shuffle, unsigned>("sm.shuffle_cycles", "", "shuffle", 30);
   probe_pipe<Division, float>("", "", "division", 15);
   probe_pipe<Remainder, unsigned>("", "", "remainder", 10);
   probe_pipe<Library, float>("", "", "logf of expf", 6);
@@ -169,7 +169,7 @@ inline void probe_shared_memory() {
   label("sm.shared_cycles", "shared loads in a chain");
   for (const unsigned stride : {0, 1, 4}) {
     read_shared<float><<<1, 1024>>>(stride, 100);
-    label("sm.shared_rate", "shared words, stride", stride);
+    label("", "shared words, stride", stride);
   }
   for (const unsigned stride : {0, 1}) {
     read_shared<float4><<<1, 1024>>>(stride, 50);

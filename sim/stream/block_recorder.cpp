@@ -70,7 +70,10 @@ inline bool BlockRecorder::repeats_shared_access(const events::Access& access) {
 }
 
 void BlockRecorder::on_access(const events::Access& access) {
-  if (access.lanes == 0 || repeats_shared_access(access)) return;
+  // A word that ptxas reads as part of another access's vector is no access of its own.
+  const bool is_merged = access.space == Space::shared && access.site < code_->sites.size() &&
+                         code_->sites[access.site].merged == 0;
+  if (access.lanes == 0 || is_merged || repeats_shared_access(access)) return;
   Pattern pattern{.site = access.site,
                   .space = access.space,
                   .mode = access.mode,
