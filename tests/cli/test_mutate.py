@@ -31,10 +31,7 @@ def line_of(comment: str) -> int:
 class Mutate(CommandTest):
     def mutants(self, *words: str) -> list[dict[str, Any]]:
         self.stderr = self.tilecheck("mutate", "--json", "mutants.json", *words).stderr
-        found: list[dict[str, Any]] = json.loads((self.folder / "mutants.json").read_text())[
-            "mutants"
-        ]
-        return found
+        return list(json.loads((self.folder / "mutants.json").read_text())["mutants"])
 
     def fates(self, *words: str) -> dict[tuple[str, int], str]:
         return {(m["kind"], m["locations"][0]["line"]): m["fate"] for m in self.mutants(*words)}

@@ -39,11 +39,14 @@ triton_launches = custom_target(
 )
 commands += {'triton': [triton_runner, triton_launches]}
 
+# Every check is on, and only the faults that docs/races.md describes are waived.
 foreach name, command : commands
+  waivers = meson.current_source_dir() / (name + '.waivers.toml')
+  options = import('fs').exists(waivers) ? ['--waivers', waivers] : []
   test(
     name,
     matches_gpu,
-    args: [meson.current_source_dir() / (name + '.h100.txt'), tilecheck, '--', command],
+    args: [meson.current_source_dir() / (name + '.h100.txt'), tilecheck, options, '--', command],
     suite: 'outside',
     timeout: 300,
   )
