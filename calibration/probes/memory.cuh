@@ -102,9 +102,9 @@ inline void probe_caches(const Areas& areas) {
   rewrite<<<1, 1024>>>(words, 33, 32767, 16);
   label("", "words from one SM to L2");
   reread<ThroughL1><<<1, 1024>>>(vectors, 1, ~0U >> 8, 128);
-  label("memory.lines_in_flight", "vectors from DRAM to one SM");
+  label("", "vectors from DRAM to one SM");
   reread<ThroughL1><<<1, 1024>>>(words, 33, ~0U >> 8, 32);
-  label("memory.lines_in_flight", "sectors from DRAM to one SM");
+  label("", "sectors from DRAM to one SM");
 
   const unsigned sms = areas.sms;
   for (const unsigned blocks : {sms / 16, sms / 4, sms / 2, sms}) {
