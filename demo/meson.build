@@ -12,7 +12,7 @@ demo_headline = executable(
   link_language: 'cuda',
 )
 
-foreach step : ['fault']
+foreach step : ['fault', 'traffic']
   test(
     step,
     python,

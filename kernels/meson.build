@@ -1,18 +1,12 @@
 kernels_host = static_library(
   'kernels_host',
   'attention/reference.cpp',
-  'common/checks.cpp',
-  'common/host_floats.cpp',
-  'common/launch.cpp',
-  'common/tensor_map.cpp',
-  'common/tensor_view.cpp',
   'decoder/decoder.cpp',
   'decoder/reference.cpp',
   'gemm/gemm.cpp',
   'gemm/reference.cpp',
   'hc_prenorm/hc_prenorm.cpp',
   'hc_prenorm/reference.cpp',
-  'moe_reduce_fused/reference.cpp',
   'rms_norm/reference.cpp',
   'row_reduce/reference.cpp',
   'small_model/reference.cpp',
@@ -24,11 +18,22 @@ kernels_host = static_library(
 )
 
 # On its own too, so that the demo need not wait for the others to compile.
+moe_host = static_library(
+  'moe_host',
+  'common/checks.cpp',
+  'common/host_floats.cpp',
+  'common/launch.cpp',
+  'common/tensor_map.cpp',
+  'common/tensor_view.cpp',
+  'moe_reduce_fused/reference.cpp',
+  include_directories: root_include,
+  dependencies: [cuda_headers, plain_code],
+)
 moe_archive = static_library(
   'moe_kernel',
   'moe_reduce_fused/moe_reduce_fused.cu',
   include_directories: root_include,
-  link_whole: kernels_host,
+  link_whole: moe_host,
 )
 moe_kernel = declare_dependency(
   include_directories: root_include,
@@ -52,7 +57,7 @@ kernels = declare_dependency(
     'softmax/softmax.cu',
     'vector_add/vector_add.cu',
     include_directories: root_include,
-    link_whole: moe_archive,
+    link_whole: [kernels_host, moe_archive],
   ),
 )
 
