@@ -22,7 +22,7 @@ class Profile(CommandTest):
         real_units = next(csv.DictReader(real.read_text().splitlines()))
         units, launch = self.rows(*RAW, SUBJECT, "clean")
         self.assertEqual(list(units.items()), [(k, v) for k, v in real_units.items() if k in units])
-        self.assertEqual(len(units), 11 + 8)
+        self.assertEqual(len(units), 11 + 9)
         self.assertEqual((launch["Grid Size"], launch["CC"]), ("(2, 1, 1)", "9.0"))
         self.assertEqual(launch[READS], "512")
         self.assertRegex(launch["lts__t_sectors_srcunit_ltcfabric.sum"], r"^\d+,\d{3}$")

@@ -61,6 +61,8 @@ def judge(case: Case, run: Run) -> str | None:
     others = {finding["kind"] for finding in run.findings} - {case.kind}
     if case.kind in MAY_ALSO_READ_UNDEFINED:
         others.discard("uninitialized")
+    if case.hangs_a_gpu and case.kind == "divergence":
+        others.discard("deadlock")  # in some orders the warps then hang here too
     if not findings:
         return f"no finding of kind {case.kind}"
     if others:

@@ -101,7 +101,7 @@ class BankConflicts(unittest.TestCase):
             program = BUILD / "tests/layouts/bank_conflicts"
             result = run(BUILD / "cli/tilecheck", "profile", *flags, "--", program)
             self.assertEqual(result.returncode, 0, result.stderr)
-            _units, *launches = csv.DictReader(log)
+            _units, *launches = csv.DictReader(Path(log.name).read_text().splitlines())
         with (HERE / "bank_conflicts.h100.csv").open() as file:
             measured = [row["Metric Value"] for row in csv.DictReader(file)]
         predicted = [f"{int(count):,}" for count in result.stdout.split()]

@@ -107,7 +107,7 @@ TEST(Profile, IsCheckedTogetherWithItsBase) {
     edited.text = lines;
     return edited.error();
   };
-  EXPECT_EQ(error("base = 'h1000'"), "my.toml:1: base: must be one of h100, h200");
+  EXPECT_EQ(error("base = 'h1000'"), "my.toml:1: base: must be one of h100, h200, npu");
   EXPECT_EQ(error("base = 'h100'\nl2.byte = 1"), "my.toml:2: l2.byte: unknown key");
   EXPECT_EQ(error("base = 'h100'\nl2.bytes = 65536"),
             "my.toml:1: l2.max_persisting_bytes: must not exceed l2.bytes");
