@@ -52,6 +52,7 @@ kernels = declare_dependency(
     'gemm/merge.cu',
     'gemm/plain.cu',
     'hc_prenorm/kernel.cu',
+    'hc_prenorm/merge.cu',
     'rms_norm/rms_norm.cu',
     'row_reduce/row_reduce.cu',
     'softmax/softmax.cu',

@@ -143,7 +143,7 @@ def make_workload(operator: str, top: Table, entry: object) -> Workload:
 def parse(operator: str, text: str) -> Manifest:
     top = tomllib.loads(text)
     if top.get("version") != VERSION:
-        raise ValueError(f"version is {top.get('version')}, and this release reads {VERSION}")
+        raise ValueError(f"version is {top.get('version')!r}, and this release reads {VERSION}")
     required: dict[str, type] = {"version": int, "bytes": str, "flops": str, "examples": list}
     required |= {"signature": dict, "variants": dict, "workloads": list}
     checked("the manifest", top, required, types=dict)

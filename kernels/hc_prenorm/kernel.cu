@@ -37,13 +37,6 @@ struct ManyRows {
   static constexpr int blocks_per_sm = 2;
 };
 
-struct MergeTuning {
-  static constexpr int threads = 128;
-  static constexpr int partials_in_flight = 32;
-  // Allows 64 registers. Left alone, ptxas aims for fewer, and has fewer loads in flight.
-  static constexpr int blocks_per_sm = 8;
-};
-
 constexpr int columns = 24;  // of d, for one block
 constexpr int warps_in_band = depth / 16;
 constexpr int floats_in_box_row = 32;
@@ -267,29 +260,6 @@ __global__ void __launch_bounds__(Block<Tuning>::threads, Tuning::blocks_per_sm)
   if (consumes) block.store(op, work, warp);
 }
 
-struct MergeOperands {
-  Sums partials;
-  Sums to;
-  std::int64_t m;
-  int splits;
-};
-
-// A thread for each element of d, and then for each of sqr_sum.
-__global__ void __launch_bounds__(MergeTuning::threads, MergeTuning::blocks_per_sm)
-    hc_prenorm_merge_kernel(MergeOperands op) {
-  const std::int64_t n = op.partials.d_stride;
-  const std::int64_t index = std::int64_t{blockIdx.x} * MergeTuning::threads + threadIdx.x;
-  const std::int64_t row = index - op.m * n;  // of sqr_sum
-  const bool in_d = row < 0;
-  const float* from = in_d ? op.partials.d + index : op.partials.sqr_sum + row;
-  float* to = in_d ? op.to.d + index / n * op.to.d_stride + index % n : op.to.sqr_sum + row;
-
-  ptx::wait_for_previous_kernel();
-  if (row >= op.m) return;
-  *to = sum_in_order<1, MergeTuning::partials_in_flight>(from, in_d ? op.m * n : op.m, op.splits)
-            .values[0];
-}
-
 template <class Tuning>
 void launch_tuned(Operands op, const TensorView& a, const TensorView& b, cudaStream_t stream) {
   using Self = Block<Tuning>;
@@ -322,15 +292,6 @@ void launch_splits(const TensorView& a, const TensorView& b, const Sums& to, int
                     .atomic = atomic};
   if (op.m <= FewRows::max_m) return launch_tuned<FewRows>(op, a, b, stream);
   launch_tuned<ManyRows>(op, a, b, stream);
-}
-
-void launch_merge(const Sums& partials, const Sums& to, std::int64_t rows, int splits,
-                  cudaStream_t stream) {
-  launch("hc_prenorm's merge", hc_prenorm_merge_kernel,
-         {.blocks = ceil_div(rows * (partials.d_stride + 1), MergeTuning::threads),
-          .threads = MergeTuning::threads,
-          .starts_early = true},
-         stream, {partials, to, rows, splits});
 }
 
 }  // namespace tilecheck::kernels::prenorm_parts
