@@ -70,6 +70,10 @@ class Summary(unittest.TestCase):
         self.assertRegex(text, r"eager .* ours is 2.50x\n")
         self.assertIn("0 of 1 targets met", text)
 
+    def test_the_recorded_run_covers_every_target(self) -> None:
+        recorded = benchmark("summary", "kernels/benchmark/measured.h100.csv")
+        self.assertIn("9 of 12 targets met", recorded.stdout)
+
     def test_a_bad_file_is_refused_with_its_line(self) -> None:
         for lines, message in [
             ([], ":1: the comma-separated header lacks version"),

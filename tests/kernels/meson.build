@@ -7,6 +7,13 @@ test(
   depends: kernel_bindings,
   kwargs: from_root,
 )
+test(
+  'the same bits as an H100',
+  matches_gpu,
+  args: [files('digests.h100.txt'), tilecheck.full_path(), '--', python.full_path(), '-m', 'tests.kernels.digests', kernel_bindings.full_path()],
+  depends: [tilecheck, kernel_bindings],
+  kwargs: from_root,
+)
 test('benchmark', python, args: ['-m', 'tests.kernels.benchmark_test'], kwargs: from_root)
 test(
   'tutorial',
