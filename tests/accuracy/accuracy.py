@@ -1,91 +1,92 @@
-"""Sets the prediction for a probe program beside its measurement, and fails if it has got worse."""
+"""Predicts a set of probes, and sets each launch beside its measurement.
+
+With --check it fails if a mean error is worse than that of the recorded predictions, or no longer
+meets its target. Groups that are not run keep their recorded predictions.
+"""
 
 import argparse
-import csv
-import statistics
-import subprocess
+import json
+import os
 import sys
 import tempfile
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-MIB = 1 << 20
+from launches import COUNTERS, TIME, Launch, list_groups, profile, read_launches, write_launches
+from scores import DISTINCT_READ, DISTINCT_WRITTEN, listing, mean_error, pair_up, quantities_of
+
+# Another nvcc, or another order of warps, moves a mean error a little.
+SLACK = 0.3
 
 
-@dataclass(frozen=True)
-class Quantity:
-    title: str
-    metric: str
-    unit: float  # for printing
-    floor: float | None  # an error is relative to the larger of this and the measurement
-
-    def error(self, predicted: float, measured: float) -> float:
-        """In percent, or in points if there is no floor."""
-        if self.floor is None:
-            return abs(predicted - min(measured, 100))  # counters of two passes can give over 100%
-        return 100 * abs(predicted - measured) / max(measured, self.floor)
-
-
-def sectors(title: str, metric: str) -> Quantity:
-    return Quantity(title, metric, MIB / 32, 4 * MIB / 32)
+def predict(options: argparse.Namespace, group: str) -> list[Launch]:
+    command = [options.tilecheck, "profile", "--check", "none", "--device", options.device]
+    metrics = COUNTERS if options.no_time else (TIME, *COUNTERS)
+    if not options.record:
+        return profile(command, options.program, [group], metrics)
+    with tempfile.NamedTemporaryFile() as file:
+        command += ["--residency-json", file.name]
+        launches = profile(command, options.program, [group], metrics)
+        studied = json.loads(Path(file.name).read_text())["processes"][0]["launches"]
+    for launch in launches:
+        tensors = studied[launch.index]["tensors"]
+        launch.metrics[DISTINCT_READ] = sum(tensor["distinct_read"] for tensor in tensors)
+        launch.metrics[DISTINCT_WRITTEN] = sum(tensor["distinct_written"] for tensor in tensors)
+    return launches
 
 
-QUANTITIES = [
-    Quantity("DRAM read", "dram__bytes_read.sum", MIB, 4 * MIB),
-    Quantity("DRAM written", "dram__bytes_write.sum", MIB, 4 * MIB),
-    sectors("L2 read", "lts__t_sectors_srcunit_tex_op_read.sum"),
-    sectors("L2 written", "lts__t_sectors_srcunit_tex_op_write.sum"),
-    sectors("fabric", "lts__t_sectors_srcunit_ltcfabric.sum"),
-    Quantity("hit rate", "lts__t_sector_hit_rate.pct", 1, None),
-    sectors("L1 loads", "l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum"),
-    Quantity("conflicts", "l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_ld.sum", 1, 1),
-]
-
-Launch = dict[Quantity, float]
+def updated(recorded: list[Launch], predicted: list[Launch]) -> list[Launch]:
+    by_key = {launch.key: launch for launch in recorded}
+    for launch in predicted:
+        kept = by_key[launch.key].metrics if launch.key in by_key else {}
+        by_key[launch.key] = Launch(*launch.key, kept | launch.metrics)
+    return [by_key[key] for key in sorted(by_key)]
 
 
-def read_launches(path: Path) -> list[Launch]:
-    _units, *rows = csv.DictReader(path.read_text().splitlines())
-    return [{q: float(row[q.metric].replace(",", "")) for q in QUANTITIES} for row in rows]
-
-
-def predict(tilecheck: Path, flags: list[str], program: Path) -> tuple[list[str], list[Launch]]:
-    """The label that the program printed for each launch, and its metrics."""
-    with tempfile.NamedTemporaryFile() as log:
-        table = ["--csv", "--page", "raw", "--print-units", "base", "--log-file", log.name]
-        output = subprocess.check_output([tilecheck, "profile", *table, *flags, program], text=True)
-        return output.splitlines(), read_launches(Path(log.name))
+def regressions(recorded: list[Launch], now: list[Launch], measured: list[Launch]) -> list[str]:
+    before, after = pair_up(recorded, measured), pair_up(now, measured)
+    found = []
+    for quantity in quantities_of(before):
+        old, new = mean_error(quantity, before), mean_error(quantity, after)
+        if new > old + SLACK or (quantity.target is not None and old <= quantity.target < new):
+            found.append(f"{quantity.title}: the mean error went from {old:.2f} to {new:.2f}")
+    return found
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tilecheck", type=Path)
     parser.add_argument("program", type=Path)
-    parser.add_argument("measurement", type=Path)
-    parser.add_argument("--cache-control", default="all")
+    parser.add_argument("measurements", type=Path)
+    parser.add_argument("groups", nargs="*", help="by default all")
+    parser.add_argument("--size", choices=["small", "large"], help="only groups of this size")
     parser.add_argument("--device", default="h100")
-    parser.add_argument("--limits", type=float, nargs=len(QUANTITIES), help="on the mean errors")
-    options = parser.parse_args()
+    parser.add_argument("--no-time", action="store_true", help="predict only the counters")
+    parser.add_argument("--check", type=Path, metavar="PREDICTIONS")
+    parser.add_argument("--record", type=Path, metavar="PREDICTIONS", help="update this file")
+    options = parser.parse_intermixed_args()
+    options.program = options.program.resolve()
 
-    flags = ["--cache-control", options.cache_control, "--device", options.device]
-    labels, predictions = predict(options.tilecheck, flags, options.program)
-    launches = list(zip(labels, predictions, read_launches(options.measurement), strict=True))
-
-    print(f"{'predicted, measured (traffic in MiB)':46}", *(f"{q.title:>13}" for q in QUANTITIES))
-    for label, predicted, measured in launches:
-        cells = (f"{predicted[q] / q.unit:6.1f} {measured[q] / q.unit:6.1f}" for q in QUANTITIES)
-        print(f"{label:46}", *cells)
-
-    passed = True
-    for index, q in enumerate(QUANTITIES):
-        errors = [(q.error(ours[q], theirs[q]), label) for label, ours, theirs in launches]
-        mean = statistics.fmean(error for error, _ in errors)
-        worst, worst_label = max(errors)
-        print(f"{q.title:13} mean error {mean:5.1f}, worst {worst:5.1f} ({worst_label})")
-        if options.limits and mean > options.limits[index]:
-            print(f"  which is over its limit of {options.limits[index]}")
-            passed = False
-    return 0 if passed else 1
+    groups = [
+        group
+        for group in options.groups or list_groups(options.program)
+        if options.size in (None, "large" if group.startswith("large_") else "small")
+    ]
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        by_group = pool.map(lambda group: predict(options, group), groups)
+    predicted = [launch for launches in by_group for launch in launches]
+    if options.record:
+        recorded = read_launches(options.record) if options.record.exists() else []
+        with options.record.open("w") as file:
+            write_launches(updated(recorded, predicted), file)
+    measured = read_launches(options.measurements)
+    print(listing(pair_up(predicted, measured)))
+    if not options.check:
+        return 0
+    recorded = read_launches(options.check)
+    found = regressions(recorded, updated(recorded, predicted), measured)
+    print("\n".join(found) or "No mean error is worse than recorded.")
+    return 1 if found else 0
 
 
 if __name__ == "__main__":

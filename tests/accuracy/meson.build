@@ -1,12 +1,13 @@
 probe_support = declare_dependency(
   include_directories: root_include,
+  dependencies: tilecheck_control,
   link_with: static_library(
     'probe_support',
     'support/attention.cu',
     'support/gemm.cu',
     'support/groups.cpp',
     include_directories: root_include,
-    dependencies: cuda_headers,
+    dependencies: [cuda_headers, tilecheck_control],
   ),
 )
 
@@ -14,6 +15,7 @@ held_out_probes = executable(
   'held_out_probes',
   'held_out/computation.cu',
   'held_out/irregular.cu',
+  'held_out/late.cu',
   'held_out/operators.cpp',
   'held_out/ordinary.cu',
   'held_out/working_sets.cu',

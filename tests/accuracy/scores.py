@@ -8,6 +8,10 @@ from launches import TIME, Launch
 
 MIB = 1 << 20
 SECTORS_PER_MIB = MIB / 32
+# Recorded beside each prediction: the bytes of the different sectors that the launch touches.
+DISTINCT_READ = "distinct__bytes_read"
+DISTINCT_WRITTEN = "distinct__bytes_write"
+COPY_BYTES_PER_NS = 3090
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,14 @@ def pair_up(predicted: Sequence[Launch], measured: Sequence[Launch]) -> list[Pai
     if missing := [launch.label for launch in predicted if launch.key not in by_key]:
         raise SystemExit(f"never measured: {'; '.join(missing)}")
     return [(launch, by_key[launch.key]) for launch in predicted]
+
+
+def by_counting(launch: Launch) -> Launch:
+    """What counting by hand predicts: each sector moves once, at the speed of a large copy."""
+    read, written = launch.metrics[DISTINCT_READ], launch.metrics[DISTINCT_WRITTEN]
+    hit_rate = 100 * written / max(read + written, 1)  # a write never misses
+    values = [read, written, read / 32, written / 32, hit_rate, (read + written) / COPY_BYTES_PER_NS]
+    return Launch(*launch.key, {q.metric: v for q, v in zip(QUANTITIES, values, strict=False)})
 
 
 def quantities_of(pairs: Sequence[Pair]) -> list[Quantity]:

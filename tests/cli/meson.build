@@ -7,6 +7,7 @@ test(
 cli_subjects = {
   'SUBJECT': executable('subject', 'subject.cu', dependencies: tilecheck_control),
   'CONTROLLED': executable('controlled', 'controlled.cu', dependencies: tilecheck_control),
+  'REUSE': executable('reuse', 'reuse.cu', dependencies: tilecheck_control),
   'MIRROR': executable('mirror', 'mirror.cu'),
 }
 foreach name, flags : {
@@ -33,7 +34,7 @@ foreach name, program : cli_subjects
   cli_environment += {name: program.full_path()}
   cli_programs += program
 endforeach
-foreach name : ['run', 'control', 'reports', 'processes', 'profile', 'runtime', 'mutate', 'undefined', 'time']
+foreach name : ['run', 'control', 'reports', 'processes', 'profile', 'residency', 'runtime', 'mutate', 'undefined', 'time']
   test(
     'cli ' + name,
     find_program('python3'),
@@ -43,3 +44,12 @@ foreach name : ['run', 'control', 'reports', 'processes', 'profile', 'runtime', 
     timeout: 300,
   )
 endforeach
+test(
+  'the residency page in a browser',
+  python,
+  args: files('test_page.py'),
+  env: cli_environment,
+  depends: cli_programs,
+  suite: 'outside',
+  timeout: 120,
+)

@@ -1,17 +1,24 @@
 // The project's own kernels, attention and GEMMs.
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
+#include "kernels/attention/attention.h"
+#include "kernels/gemm/gemm.h"
+#include "kernels/hc_prenorm/hc_prenorm.h"
 #include "kernels/moe_reduce_fused/moe_reduce_fused.h"
+#include "kernels/rms_norm/rms_norm.h"
+#include "kernels/softmax/softmax.h"
 #include "properties/device_buffer.h"
 #include "tests/accuracy/support/groups.h"
 #include "tests/accuracy/support/products.h"
 
 namespace {
 
-using tilecheck::kernels::DType;
-using tilecheck::kernels::TensorView;
+namespace kernels = tilecheck::kernels;
+using kernels::DType;
+using kernels::TensorView;
 using tilecheck::properties::DeviceBuffer;
 
 void probe_moe(std::int64_t tokens, std::int64_t topk, std::int64_t hidden) {
@@ -23,7 +30,7 @@ void probe_moe(std::int64_t tokens, std::int64_t topk, std::int64_t hidden) {
   const DeviceBuffer x(rows * hidden * 2);
   const DeviceBuffer weights(rows * 4);
   const DeviceBuffer out(tokens * hidden * 2);
-  tilecheck::kernels::moe_reduce_fused({
+  kernels::moe_reduce_fused({
       .x = TensorView::contiguous(x.data(), DType::bf16, {rows, hidden}),
       .token_topk_to_pos = TensorView::contiguous(positions.data(), DType::i32, {tokens, topk}),
       .out = TensorView::contiguous(out.data(), DType::bf16, {tokens, hidden}),
@@ -31,6 +38,41 @@ void probe_moe(std::int64_t tokens, std::int64_t topk, std::int64_t hidden) {
   });
   label("moe_reduce_fused, T K H", tokens, topk, hidden);
 }
+
+// Of zeros.
+struct Tensor : TensorView {
+  explicit Tensor(kernels::Extents extents, DType type = DType::bf16)
+      : TensorView(contiguous(nullptr, type, std::move(extents))), storage(bytes()) {
+    data = storage.data();
+  }
+
+  DeviceBuffer storage;
+};
+
+void probe_late_operators() {
+  const Tensor x({3072, 7168});
+  const Tensor y({3072, 7168});
+  kernels::softmax({.x = x, .out = y});
+  label("softmax", 3072, 7168);
+  kernels::rms_norm({.x = x, .weight = Tensor({7168}), .out = y});
+  label("rms_norm", 3072, 7168);
+  kernels::hc_prenorm({.a = x,
+                       .b = Tensor({24, 7168}, DType::f32),
+                       .d = Tensor({4, 3072, 24}, DType::f32),
+                       .sqr_sum = Tensor({4, 3072}, DType::f32),
+                       .mode = kernels::PrenormMode::partial,
+                       .num_splits = 4});
+  label("hc_prenorm, M K", 3072, 7168);
+  kernels::gemm({.a = x, .b = Tensor({4096, 7168}), .out = Tensor({3072, 4096})});
+  label("gemm, m n k", 3072, 4096, 7168);
+  kernels::attention({.q = Tensor({2, 1024, 16, 128}),
+                      .k = Tensor({2, 1024, 4, 128}),
+                      .v = Tensor({2, 1024, 4, 128}),
+                      .out = Tensor({2, 1024, 16, 128})});
+  label("grouped attention, tokens", 1024);
+}
+
+const Group late("large_late_operators", probe_late_operators);
 
 const Group own("own_kernels", [] {
   probe_moe(96, 8, 7168);

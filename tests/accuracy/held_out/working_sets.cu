@@ -70,6 +70,7 @@ const Group decode("decode", [] {
 void produce_and_sum(unsigned size, bool backwards) {
   float2* const data = fresh<float2>(size * mib);
   float* const sums = fresh<float>(mib);
+  name_tensor(backwards ? "y" : size < 20 ? "w" : "x", data, size * mib);
   generate<<<1056, block_threads>>>(data, size * mib / 8);
   label("producer, MiB", size);
   sum_blocks<<<size * blocks_per_mib, block_threads>>>(reinterpret_cast<float4*>(data), sums,

@@ -218,7 +218,11 @@ CUtensorMap tensor_map(Bf16* data, cuuint64_t rows, cuuint64_t columns) {
 
 struct Matrices {
   explicit Matrices(const Gemm& gemm)
-      : a(2UL * gemm.m * gemm.k), b(2UL * gemm.n * gemm.k), c(2UL * gemm.m * gemm.n) {}
+      : a(2UL * gemm.m * gemm.k), b(2UL * gemm.n * gemm.k), c(2UL * gemm.m * gemm.n) {
+    name_tensor("A", a, 2UL * gemm.m * gemm.k);
+    name_tensor("B", b, 2UL * gemm.n * gemm.k);
+    name_tensor("C", c, 2UL * gemm.m * gemm.n);
+  }
 
   Buffer<Bf16> a, b, c;
 };

@@ -1,6 +1,7 @@
 #include "tests/accuracy/support/groups.h"
 
 #include <cuda_runtime_api.h>
+#include <tilecheck/control.h>
 
 #include <cstdio>
 #include <cstdlib>
@@ -16,6 +17,10 @@ std::map<std::string, void (*)()>& groups() {
 }  // namespace
 
 Group::Group(const char* name, void (*run)()) { groups().emplace(name, run); }
+
+void name_tensor(const char* name, const void* data, std::size_t bytes) {
+  tilecheck::control::name_tensor(name, data, bytes);
+}
 
 void print_label(const std::string& text) {
   std::puts(text.c_str());

@@ -2,6 +2,7 @@
 // before each group and a label after each launch, so that the rows of a profile can be named.
 #pragma once
 
+#include <cstddef>
 #include <string>
 
 // Define one at namespace scope. A name that starts with "warm_" is measured with
@@ -9,6 +10,9 @@
 struct Group {
   Group(const char* name, void (*run)());
 };
+
+// For tilecheck's tables. On a GPU it does nothing.
+void name_tensor(const char* name, const void* data, std::size_t bytes);
 
 // Waits for the launch, and exits if it failed.
 void print_label(const std::string& text);
