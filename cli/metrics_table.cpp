@@ -136,6 +136,9 @@ std::string details_csv(const MetricsTable& table, const std::vector<Entry>& ent
 std::string split_text(const MetricsTable& table, std::size_t id) {
   std::vector<Entry> entries;
   add_entries(table, id, entries);
+  std::erase_if(entries, [&](const Entry& entry) {
+    return std::ranges::all_of(table.metrics, [&](auto& one) { return entry.value_of(one) == 0; });
+  });
   Row names;
   Row units;
   std::vector<Row> rows(entries.size());

@@ -82,7 +82,13 @@ void read_memory(TableReader& reader, Profile& device) {
   reader.read("l2.partitions", device.l2.partitions, 1, 2);
   reader.read("l2.fetch_bytes", device.l2.fetch_bytes, 32, 128);
   reader.read("l2.merged_requests", device.l2.merged_requests, 1, 32);
+  reader.read("l2.open_requests", device.l2.open_requests, 1, 65536);
   reader.read("l2.victim_ways", device.l2.victim_ways, 1, 16);
+  reader.read("l2.stray_percent", device.l2.stray_percent, 0, 100);
+  reader.read("l2.cleaning_percent", device.l2.cleaning_percent, 0, 100);
+  reader.read("l2.cleaned_ways", device.l2.cleaned_ways, 0, 16);
+  reader.read("l2.early_percent", device.l2.early_percent, 0, 100);
+  reader.read("l2.kept_dirty_percent", device.l2.kept_dirty_percent, 0, 100);
   reader.read("l2.dirty_ways", device.l2.dirty_ways, 0, 16);
   reader.read("l2.partial_ways", device.l2.partial_ways, 0, 16);
   reader.read("l2.written_copy_rank", device.l2.written_copy_rank, 0, 15);
@@ -100,11 +106,14 @@ void read_memory(TableReader& reader, Profile& device) {
 void read_pacing(TableReader& reader, Pacing& pacing) {
   constexpr std::uint32_t longest = 10'000;
   reader.read("pacing.l1_cycles", pacing.l1_cycles, 0, longest);
-  reader.read("pacing.crossbar_cycles", pacing.crossbar_cycles, 0, longest);
   reader.read("pacing.l2_cycles", pacing.l2_cycles, 1, longest);
   reader.read("pacing.fabric_cycles", pacing.fabric_cycles, 0, longest);
   reader.read("pacing.dram_cycles", pacing.dram_cycles, 0, longest);
   reader.read("pacing.jitter_cycles", pacing.jitter_cycles, 0, longest);
+  reader.read("pacing.youngest_percent", pacing.youngest_percent, 0, 1000);
+  reader.read("pacing.oldest_first_percent", pacing.oldest_first_percent, 0, 100);
+  reader.read("pacing.start_jitter_cycles", pacing.start_jitter_cycles, 0, longest);
+  reader.read("pacing.jump_percent", pacing.jump_percent, 0, 100);
   reader.read("pacing.sm_bytes_per_cycle", pacing.sm_bytes_per_cycle, 1, mib);
   reader.read("pacing.l2_bytes_per_cycle", pacing.l2_bytes_per_cycle, 1, mib);
   reader.read("pacing.dram_bytes_per_cycle", pacing.dram_bytes_per_cycle, 1, mib);

@@ -52,12 +52,18 @@ struct L2Cache {
   std::uint32_t partitions = 0;
   std::uint32_t fetch_bytes = 0;
   std::uint32_t merged_requests = 0;  // how many SMs of a GPC can share one read
+  std::uint32_t open_requests = 0;    // how many reads a GPC remembers for that
   // A set has 16 ways.
-  std::uint32_t victim_ways = 0;        // the victim is any of this many oldest lines
-  std::uint32_t dirty_ways = 0;         // with more dirty lines, the oldest is written back
-  std::uint32_t partial_ways = 0;       // likewise, for lines with a partly written sector
-  std::uint32_t written_copy_rank = 0;  // how old the copy that a far write leaves starts out
-  std::uint64_t persisting_bytes = 0;   // until the program sets cudaLimitPersistingL2CacheSize
+  std::uint32_t stray_percent = 0;       // of the lines get a set at random, not the next in turn
+  std::uint32_t victim_ways = 0;         // the victim is any of this many oldest clean lines
+  std::uint32_t cleaning_percent = 0;    // the chance that a dirty line before it is written back
+  std::uint32_t cleaned_ways = 0;        // a hit writes back a dirty line among this many oldest
+  std::uint32_t dirty_ways = 0;          // with more dirty lines, the oldest is written back
+  std::uint32_t early_percent = 0;       // the chance of that, at a write, with just that many
+  std::uint32_t partial_ways = 0;        // with more partly written lines, the oldest is completed
+  std::uint32_t kept_dirty_percent = 0;  // the chance that it is not written back at once
+  std::uint32_t written_copy_rank = 0;   // how old the copy that a far write leaves starts out
+  std::uint64_t persisting_bytes = 0;    // until the program sets cudaLimitPersistingL2CacheSize
   std::uint64_t max_persisting_bytes = 0;
   std::uint64_t max_policy_window_bytes = 0;
 };
@@ -74,17 +80,20 @@ struct Dram {
 // Rough speeds, which decide in what order the warps' accesses reach the caches.
 struct Pacing {
   std::uint32_t l1_cycles = 0;
-  // A load that misses L1 takes the first two, and the others if it goes that far.
-  std::uint32_t crossbar_cycles = 0;  // between an SM and where its GPC's requests are merged
+  // A load that misses L1 takes the first of these, and the others if it goes that far.
   std::uint32_t l2_cycles = 0;
   std::uint32_t fabric_cycles = 0;
   std::uint32_t dram_cycles = 0;
-  std::uint32_t jitter_cycles = 0;  // and up to this many more, at random
+  std::uint32_t jitter_cycles = 0;         // and up to this many more, at random
+  std::uint32_t youngest_percent = 0;      // and so much longer, for the last warp to get its place
+  std::uint32_t oldest_first_percent = 0;  // how often an SM's oldest block goes ahead in a pipe
   std::uint32_t sm_bytes_per_cycle = 0;
   std::uint32_t l2_bytes_per_cycle = 0;
   std::uint32_t dram_bytes_per_cycle = 0;
   std::uint32_t tensor_products_per_cycle = 0;  // of one SM, in 16 bits
   std::uint32_t blocks_per_1000_cycles = 0;
+  std::uint32_t start_jitter_cycles = 0;
+  std::uint32_t jump_percent = 0;  // the chance that a later block goes to any SM, not the next
 };
 
 // What Nsight Compute measures of itself in every launch.

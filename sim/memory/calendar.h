@@ -25,11 +25,22 @@ class Calendar {
   }
 
   // Calls `visit(entry)` for those of this tick, which it may add to, and goes to the next.
-  template <typename Visit>
-  void advance(Visit visit) {
+  // `prepare(entry, distance)` hears of each a little earlier, for the host to fetch its data.
+  template <typename Visit, typename Prepare>
+  void advance(Visit visit, Prepare prepare) {
     std::vector<std::uint32_t>& due = wheel_[tick_ % ticks];
-    // NOLINTNEXTLINE(modernize-loop-convert): it grows meanwhile.
-    for (std::size_t i = 0; i < due.size(); ++i) visit(due[i]);
+    const std::vector<std::uint32_t>& later = wheel_[(tick_ + 1) % ticks];
+    for (std::size_t i = 0; i < due.size(); ++i) {
+      for (const std::size_t distance : {2, 4}) {
+        const std::size_t ahead = i + distance;
+        if (ahead < due.size()) {
+          prepare(due[ahead], distance);
+        } else if (ahead - due.size() < later.size()) {
+          prepare(later[ahead - due.size()], distance);
+        }
+      }
+      visit(due[i]);
+    }
     entries_ -= due.size();
     due.clear();
     ++tick_;

@@ -1,6 +1,7 @@
 #include "sim/memory/hierarchy.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "sim/devices/occupancy.h"
@@ -24,11 +25,13 @@ bool uses_l1(const AccessMode& mode) {
 }  // namespace
 
 Hierarchy::Hierarchy(const devices::Profile& device, CacheControl cache_control)
-    : device_(device), cache_control_(cache_control), mergers_(device.gpc_count()), l2_(device.l2) {
+    : device_(device),
+      cache_control_(cache_control),
+      mergers_(device.gpc_count(), RequestMerger(device.l2.open_requests)),
+      l2_(device.l2) {
   for (std::uint32_t group = 0; group < device.gpc_sms.size(); ++group) {
     const std::uint32_t gpc = std::min(group, device.gpc_count() - 1);
-    const auto side = static_cast<std::uint8_t>(gpc % device.l2.partitions);
-    sms_.insert(sms_.end(), device.gpc_sms[group], {.l1 = {}, .gpc = gpc, .side = side});
+    sms_.insert(sms_.end(), device.gpc_sms[group], {.l1 = {}, .gpc = gpc});
   }
 }
 
@@ -43,32 +46,35 @@ void Hierarchy::on_host_event(const stream::HostEvent& event) {
     case Event::persisting_reset:
       return l2_.reset_persisting();
     case Event::copy_read:
+      copy_source_ = event;
+      return;
     case Event::copy_write:
     case Event::upload:
       if (cache_control_ == CacheControl::none) copy(event);
+      copy_source_ = {};
       return;
     case Event::tensor:
       return;
   }
 }
 
+// A copy from the host leaves its data in DRAM only. One within the device reads as it writes.
 void Hierarchy::copy(const stream::HostEvent& event) {
   constexpr unsigned bytes_per_block = 4096;
+  const bool uploads = event.kind == Event::upload;
   // The start of a long copy leaves no trace in L2.
-  const std::uint64_t bytes = std::min(
-      event.bytes, event.kind == Event::upload ? device_.dram.bytes : 4 * device_.l2.bytes);
+  const std::uint64_t bytes =
+      std::min(event.bytes, uploads ? device_.dram.bytes : 4 * device_.l2.bytes);
   std::uint8_t side = 0;
   for_each_line(event.address + event.bytes - bytes, bytes, [&](const LineRequest& piece) {
+    if (uploads) return l2_.discard(addresses_.translate(piece.address));
     if (piece.address % bytes_per_block == 0) side = random_.below(device_.l2.partitions);
-    const L2Cache::Request request{.line = addresses_.translate(piece.address), .side = side};
     Outcome uncounted;
-    if (event.kind == Event::copy_read) {
-      l2_.read(request, piece.bytes.touched_sectors(), uncounted);
-    } else if (event.kind == Event::copy_write) {
-      l2_.write(request, piece.bytes, uncounted);
-    } else {
-      l2_.discard(request.line);
+    if (copy_source_.bytes == event.bytes) {
+      const std::uint64_t offset = std::max(piece.address, event.address) - event.address;
+      l2_.read({addresses_.translate(copy_source_.address + offset), side}, all_sectors, uncounted);
     }
+    l2_.write({addresses_.translate(piece.address), side}, piece.bytes, uncounted);
   });
 }
 
@@ -79,7 +85,13 @@ void Hierarchy::begin_launch(const stream::LaunchRecord& launch) {
     last_reply_ = 0;
   }
   const std::uint32_t l1_bytes = device_.l1.bytes - carve_out_for(launch);
-  for (Sm& sm : sms_) sm.l1.reset(l1_bytes);
+  // On a GPU, where a launch's blocks start is a matter of chance. Here they always start alike, so
+  // the sides are dealt again instead: any two of these patterns agree on half of eight GPCs.
+  side_pattern_ = cache_control_ == CacheControl::all ? 1 : side_pattern_ % 7 + 1;
+  for (Sm& sm : sms_) {
+    sm.l1.reset(l1_bytes);
+    sm.side = std::popcount(sm.gpc & side_pattern_) % device_.l2.partitions;
+  }
   window_ = launch.window;
   launch_start_ = std::ceil(last_reply_);
   set_time(0);
@@ -151,10 +163,12 @@ inline Eviction Hierarchy::eviction_of(const AccessMode& mode, std::uint64_t add
 inline void Hierarchy::send_to_l2(std::uint32_t sm, const AccessMode& mode,
                                   const LineRequest& request, SectorMask sectors,
                                   Outcome& outcome) {
+  const bool whole_line = mode.l2_prefetch_bytes >= line_bytes ||
+                          (mode.kind == AccessKind::prefetch && !mode.asynchronous);
   L2Cache::Request to_l2{.line = outcome.line,
                          .side = sms_[sm].side,
                          .eviction = eviction_of(mode, request.address),
-                         .fetch_whole_line = mode.l2_prefetch_bytes >= line_bytes};
+                         .fetch = whole_line ? L2Cache::Fetch::whole_line : L2Cache::Fetch::usual};
   outcome.to_l2 = count_sectors(sectors);
   switch (mode.kind) {
     case AccessKind::load:
@@ -165,7 +179,7 @@ inline void Hierarchy::send_to_l2(std::uint32_t sm, const AccessMode& mode,
       }
       return;
     case AccessKind::prefetch:
-      l2_.prefetch(to_l2, sectors, outcome);
+      l2_.read(to_l2, sectors, outcome);
       break;
     case AccessKind::store:
       l2_.write(to_l2, request.bytes, outcome);
@@ -183,7 +197,7 @@ inline void Hierarchy::load(std::uint32_t sm, L2Cache::Request request, SectorMa
   RequestMerger::Request& open = mergers_[sms_[sm].gpc].latest(request.line, sectors);
   if (open.admits(request.line, sectors, sm, now_)) {
     outcome.merged = true;
-    outcome.latency = static_cast<float>(open.reply - now_ + device_.pacing.crossbar_cycles);
+    outcome.latency = static_cast<float>(open.reply - now_);
     return;
   }
   l2_.read(request, sectors, outcome);
@@ -192,13 +206,13 @@ inline void Hierarchy::load(std::uint32_t sm, L2Cache::Request request, SectorMa
           .last_sm = static_cast<std::uint16_t>(sm),
           .free_seats = static_cast<std::uint8_t>(device_.l2.merged_requests - 1),
           .sectors = sectors,
-          .reply = now_ + outcome.latency - device_.pacing.crossbar_cycles};
+          .reply = now_ + outcome.latency};
   last_reply_ = std::max(last_reply_, open.reply);
 }
 
 inline float Hierarchy::latency_of(const Outcome& outcome) const {
   const devices::Pacing& pacing = device_.pacing;
-  Cycles latency = pacing.crossbar_cycles + pacing.l2_cycles;
+  Cycles latency = pacing.l2_cycles;
   if (outcome.fabric != 0) latency += pacing.fabric_cycles;
   if (outcome.dram_reads != outcome.completing_reads) latency += pacing.dram_cycles + dram_backlog_;
   return static_cast<float>(latency);

@@ -38,6 +38,13 @@ class Hierarchy {
     dram_backlog_ = dram_backlog;
   }
 
+  // A hint to the host that this access will soon come. The model is far larger than its caches.
+  void prepare(std::uint32_t sm, const LineRequest& request) {
+    const Line line = addresses_.translate(request.address);
+    l2_.prepare(line);
+    __builtin_prefetch(&mergers_[sms_[sm].gpc].latest(line, request.bytes.touched_sectors()));
+  }
+
   // SMs are numbered GPC by GPC.
   Outcome access(std::uint32_t sm, const events::AccessMode& mode, const LineRequest& request);
   Outcome access_around_l1(std::uint32_t sm, const events::AccessMode& mode,
@@ -66,7 +73,9 @@ class Hierarchy {
   std::vector<Sm> sms_;
   std::vector<RequestMerger> mergers_;  // by GPC
   L2Cache l2_;
+  stream::HostEvent copy_source_;  // until the copy's write comes
   events::PolicyWindow window_;
+  std::uint32_t side_pattern_ = 0;
   PseudoRandom random_;
   Cycles launch_start_ = 0;
   Cycles last_reply_ = 0;

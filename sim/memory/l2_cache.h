@@ -22,7 +22,7 @@ struct Writer {
 
 class L2Listener {
  public:
-  // `completed` of the sectors were partly written, and had to be read first.
+  // `completed` sectors were partly written, and had to be read.
   virtual void on_write_back(Writer writer, unsigned sectors, unsigned completed) = 0;
   // The line has lost its way at home.
   virtual void on_eviction(Line /*line*/) {}
@@ -35,11 +35,13 @@ class L2Listener {
 // that is used from the other side is copied there too.
 class L2Cache {
  public:
+  // How much a miss brings in.
+  enum class Fetch : std::uint8_t { usual, asked_sectors, whole_line };
   struct Request {
     Line line{};
     std::uint8_t side = 0;
     events::Eviction eviction = events::Eviction::normal;
-    bool fetch_whole_line = false;
+    Fetch fetch = Fetch::usual;
   };
   struct Content {
     Line line{};
@@ -69,6 +71,8 @@ class L2Cache {
   void set_writer(Writer writer) { writer_ = writer; }
   void set_listener(L2Listener* listener) { listener_ = listener; }
 
+  // A hint to the host that the line will soon be looked up.
+  void prepare(Line line);
   [[nodiscard]] unsigned home_of(Line line) const;
 
   // Calls `visit(Content)` for the lines of every `step`-th set of each partition.
@@ -113,19 +117,23 @@ class L2Cache {
   SectorMask look_up(Set& set, unsigned way, Request request, SectorMask sectors, bool counted,
                      Outcome& outcome);
   unsigned claim(Set& set, Request request, Outcome& outcome, unsigned rank = 0);
+  void clean_while_idle(Set& set, Outcome& outcome);
   void set_priority(Set& set, unsigned way, events::Eviction eviction) const;
   unsigned choose_victim(Set& set, Outcome& outcome);
   void merge_partial_write(Set& set, unsigned way, ByteMask bytes);
   void mark_dirty(Set& set, unsigned way, SectorMask sectors, Outcome& outcome);
+  void complete(Set& set, unsigned way, Outcome& outcome);
   void write_back(Set& set, unsigned way, Outcome& outcome);
   [[nodiscard]] std::size_t index_of(const Set& set, unsigned way) const;
-  static void drop(Set* set, Line line);
+  // False if the set did not hold it.
+  static bool drop(Set* set, Line line);
   static unsigned oldest_of(const Set& set, WayMask candidates);
 
   devices::L2Cache config_;
   std::uint32_t sets_per_partition_;
-  std::array<SectorMask, all_sectors + 1> fetched_with_{};  // by the sectors that are missing
-  std::vector<Set> sets_;                                   // the partitions' are interleaved
+  // By Fetch, and by the sectors that are missing.
+  std::array<std::array<SectorMask, all_sectors + 1>, 3> fetched_with_{};
+  std::vector<Set> sets_;                // the partitions' are interleaved
   std::vector<ByteMask> written_bytes_;  // by set and way; meaningful for partial ways only
   std::vector<Writer> writers_;          // likewise, for dirty ways
   unsigned persisting_ways_ = 0;

@@ -35,6 +35,7 @@ MemoryPort::MemoryPort(const devices::Profile& device, Hierarchy& hierarchy, Led
       link_cycles_(Cycles{sector_bytes} / device.pacing.sm_bytes_per_cycle),
       l2_cycles_(Cycles{sector_bytes} / device.pacing.l2_bytes_per_cycle),
       dram_cycles_(Cycles{sector_bytes} / device.pacing.dram_bytes_per_cycle),
+      youngest_delay_(device.pacing.youngest_percent / 100.0),
       jitter_cycles_(device.pacing.jitter_cycles),
       l1_(device.sm_count()),
       links_(device.sm_count()) {
@@ -54,10 +55,15 @@ MemoryPort::Times MemoryPort::access(std::uint32_t sm, const stream::BlockStream
   const events::AccessMode& mode = pattern.mode;
   line_requests(block, pattern, pattern.origin + step.operand, local, requests_);
 
-  Times times{.issued = now, .done = now};
+  Times times{.issued = now, .done = now, .lines = requests_.size()};
   if (!pattern.is_bulk()) times.issued = l1_[sm].serve(now, static_cast<Cycles>(requests_.size()));
   Queue& link = links_[sm];
-  for (const LineRequest& request : requests_) {
+  constexpr std::size_t lead = 8;
+  for (std::size_t i = 0, prepared = 0; i < requests_.size(); ++i) {
+    for (; prepared < std::min(i + lead, requests_.size()); ++prepared) {
+      hierarchy_.prepare(sm, requests_[prepared]);
+    }
+    const LineRequest& request = requests_[i];
     Ledger::Tab& tab = ledger_.tab(pattern.site, request.address + request.bytes.first_byte());
     if (mode.kind != AccessKind::load) hierarchy_.l2().set_writer(ledger_.writer(pattern.site));
     const Cycles sent = std::max(now, link.busy_until);
@@ -85,6 +91,8 @@ MemoryPort::Times MemoryPort::access(std::uint32_t sm, const stream::BlockStream
     const Cycles drained = std::max({link.busy_until, l2_.busy_until, dram_.busy_until});
     times.issued = std::max(times.issued, drained - store_lead);
   }
+  // Schedulers favour the older warps, so blocks that start together drift apart.
+  times.done += (times.done - now) * youngest_delay_ * local.warp / local.resident_warps;
   times.done += random_.below(jitter_cycles_ + 1);
   return times;
 }

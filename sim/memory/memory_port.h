@@ -28,6 +28,7 @@ class MemoryPort final : public L2Listener {
   struct Times {
     Cycles issued = 0;  // the warp can go on
     Cycles done = 0;
+    std::size_t lines = 0;
   };
 
   MemoryPort(const devices::Profile& device, Hierarchy& hierarchy, Ledger& ledger);
@@ -65,6 +66,7 @@ class MemoryPort final : public L2Listener {
   Cycles link_cycles_;
   Cycles l2_cycles_;
   Cycles dram_cycles_;
+  double youngest_delay_;
   std::uint32_t jitter_cycles_;
   std::vector<Queue> l1_;
   std::vector<Queue> links_;  // from each SM to L2

@@ -8,13 +8,14 @@ namespace tilecheck::memory {
 
 Placement::Placement(const devices::Profile& device, std::uint32_t blocks_per_sm,
                      std::uint32_t cluster_blocks, std::uint64_t grid_blocks)
-    : cluster_blocks_(cluster_blocks) {
+    : cluster_blocks_(cluster_blocks),
+      jump_percent_(device.pacing.jump_percent),
+      left_(device.sm_count()) {
   if (cluster_blocks == 1) {
     place_blocks(device, blocks_per_sm, grid_blocks);
   } else {
     place_clusters(device, blocks_per_sm);
   }
-  for (Place place = 0; place < places(); ++place) free_.push_back(place);
 }
 
 // Every SM gets a block before any gets another, and consecutive blocks fill one GPC after another.
@@ -57,14 +58,22 @@ void Placement::place_clusters(const devices::Profile& device, std::uint32_t blo
   }
 }
 
+// Later blocks go round the SMs, to each that has room.
 Placement::Place Placement::take() {
-  const Place place = free_.front();
-  free_.pop_front();
+  if (unused_ != places()) return unused_++;
+  if (random_.chance(jump_percent_)) next_sm_ = random_.below(left_.size());
+  do {
+    if (++next_sm_ == left_.size()) next_sm_ = 0;
+  } while (left_[next_sm_].empty());
+  const Place place = left_[next_sm_].back();
+  left_[next_sm_].pop_back();
+  --left_count_;
   return place;
 }
 
 void Placement::release(const std::vector<Place>& places) {
-  free_.insert(free_.end(), places.begin(), places.end());
+  for (const Place place : places) left_[sm_of(place, 0)].push_back(place);
+  left_count_ += places.size();
 }
 
 }  // namespace tilecheck::memory

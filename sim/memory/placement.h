@@ -2,10 +2,10 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <vector>
 
 #include "sim/devices/profile.h"
+#include "sim/memory/pseudo_random.h"
 
 namespace tilecheck::memory {
 
@@ -22,9 +22,8 @@ class Placement {
     return sms_[place * cluster_blocks_ + rank];
   }
 
-  [[nodiscard]] bool is_full() const { return free_.empty(); }
+  [[nodiscard]] bool is_full() const { return unused_ == places() && left_count_ == 0; }
   Place take();
-  // They are taken again in the order in which they came free.
   void release(const std::vector<Place>& places);
 
  private:
@@ -33,9 +32,14 @@ class Placement {
   void place_clusters(const devices::Profile& device, std::uint32_t blocks_per_sm);
 
   std::uint32_t cluster_blocks_;
+  std::uint32_t jump_percent_;
   std::vector<std::uint32_t>
-      sms_;  // by place and rank; places are numbered as they are first taken
-  std::deque<Place> free_;
+      sms_;           // by place and rank; places are numbered as they are first taken
+  Place unused_ = 0;  // the first that has never been taken
+  std::vector<std::vector<Place>> left_;  // by their first SM
+  std::uint32_t left_count_ = 0;
+  std::uint32_t next_sm_ = 0;
+  PseudoRandom random_;
 };
 
 }  // namespace tilecheck::memory

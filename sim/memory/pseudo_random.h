@@ -11,6 +11,7 @@ class PseudoRandom {
     state_ = state_ * 6364136223846793005 + 1442695040888963407;  // Knuth's MMIX
     return static_cast<std::uint32_t>((state_ >> 32) * bound >> 32);
   }
+  bool chance(std::uint32_t percent) { return below(100) < percent; }
 
  private:
   std::uint64_t state_ = 0;

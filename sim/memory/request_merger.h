@@ -31,18 +31,18 @@ class RequestMerger {
     }
   };
 
+  explicit RequestMerger(std::size_t entries) : open_(entries) {}
+
   // The last request for this line, unless one for another line has displaced it.
   Request& latest(Line line, SectorMask sectors) {
     const std::uint32_t key = static_cast<std::uint32_t>(line) + (sectors & -sectors) * 0x1'0001'03;
-    return open_[key * 0x9E3779B1 >> (32 - index_bits)];
+    return open_[std::uint32_t{key * 0x9E3779B1} * open_.size() >> 32];
   }
 
   void clear() { open_.assign(open_.size(), {}); }
 
  private:
-  static constexpr unsigned index_bits = 12;
-
-  std::vector<Request> open_{std::size_t{1} << index_bits};
+  std::vector<Request> open_;
 };
 
 }  // namespace tilecheck::memory

@@ -11,10 +11,12 @@ using events::Completion;
 using stream::Step;
 using Kind = Step::Kind;
 
+constexpr unsigned longest_burst = 16;
+
 }  // namespace
 
 ResidentWarps::ResidentWarps(const devices::Profile& device, MemoryPort& port, Ledger& ledger)
-    : pacing_(device.pacing), port_(port), ledger_(ledger), quarters_(device.sm_count()) {}
+    : pacing_(device.pacing), port_(port), ledger_(ledger), sms_(device.sm_count()) {}
 
 void ResidentWarps::begin_launch(const stream::LaunchRecord& launch, std::uint32_t places) {
   kernel_ = launch.kernel;
@@ -29,9 +31,10 @@ void ResidentWarps::begin_launch(const stream::LaunchRecord& launch, std::uint32
   blocks_.resize(std::size_t{places} * cluster_blocks_);
   warps_.assign(resident_warps_, {});
   running_.assign(places, 0);
-  std::ranges::fill(quarters_, std::array<Quarter, 4>{});
+  std::ranges::fill(sms_, Sm{});
   flags_.clear();
   calendar_.restart();
+  random_ = {};
 }
 
 void ResidentWarps::load(std::uint32_t slot, std::uint32_t sm, stream::BlockStream& stream) {
@@ -44,12 +47,16 @@ void ResidentWarps::load(std::uint32_t slot, std::uint32_t sm, stream::BlockStre
   }
   block.passes.assign(block.stream.patterns.size(), {.passes = none});
   block.sm = sm;
+  sms_[sm].slots.push_back(slot);
 }
 
 void ResidentWarps::start(std::uint32_t place, Cycles time) {
   const std::uint32_t warps = cluster_blocks_ * block_warps_;
+  time += random_.below(pacing_.start_jitter_cycles + 1);
   for (std::uint32_t id = place * warps; id < (place + 1) * warps; ++id) {
-    warps_[id] = {.time = time};
+    const std::uint32_t slot = id / block_warps_;
+    warps_[id] = {
+        .time = time, .slot = slot, .steps = &blocks_[slot].stream.warps[id % block_warps_]};
     calendar_.add(id, time);
   }
   running_[place] = warps;
@@ -68,24 +75,37 @@ void ResidentWarps::advance(std::vector<std::uint32_t>& left) {
       if (warps_[id].is_waiting) wake(id, now());
     }
   }
-  calendar_.advance([&](std::uint32_t id) {
+  const auto prepare = [&](std::uint32_t id, std::size_t distance) {
+    const Warp& warp = warps_[id];
+    if (distance > 2) return __builtin_prefetch(&warp);
+    warp.steps->prefetch(warp.position);
+    __builtin_prefetch(blocks_[warp.slot].stream.patterns.data());
+  };
+  const auto visit = [&](std::uint32_t id) {
     if (!run(id)) return;
     --running_warps_;
     const std::uint32_t place = id / (cluster_blocks_ * block_warps_);
-    if (--running_[place] == 0) left.push_back(place);
-  });
+    if (--running_[place] != 0) return;
+    left.push_back(place);
+    for (std::uint32_t slot = place * cluster_blocks_; slot < (place + 1) * cluster_blocks_;
+         ++slot) {
+      std::erase(sms_[blocks_[slot].sm].slots, slot);
+    }
+  };
+  calendar_.advance(visit, prepare);
 }
 
 // Until the warp is ahead of the others, or must wait for one. True if it has ended.
 bool ResidentWarps::run(std::uint32_t id) {
-  const std::uint32_t slot = id / block_warps_;
-  Block& block = blocks_[slot];
-  const stream::WarpStream& steps = block.stream.warps[id % block_warps_];
-  Quarter& quarter = quarters_[block.sm][id % 4];
   Warp& warp = warps_[id];
+  const std::uint32_t slot = warp.slot;
+  Block& block = blocks_[slot];
+  const stream::WarpStream& steps = *warp.steps;
   const Cycles horizon = now() + Calendar::tick_cycles;
+  std::size_t lines = 0;
+  unsigned burst = 0;
   while (warp.position != steps.end()) {
-    auto next = warp.position;
+    stream::WarpStream::Position next = warp.position;
     const Step step = steps.read(next);
     if (step.kind == Kind::on_chip_access) {
       const stream::Pattern& pattern = block.stream.patterns[step.index];
@@ -105,14 +125,19 @@ bool ResidentWarps::run(std::uint32_t id) {
         await_loads(warp);
       }
     } else {
-      leave_stretch(warp, step.kind == Kind::stretch ? &costs_[step.index] : nullptr);
+      leave_stretch(warp, step.kind == Kind::stretch ? step.index : none);
     }
-    if (warp.time >= horizon && (step.kind == Kind::access || step.kind == Kind::stretch)) break;
+    // Scattered loads queue up in L1 one behind the other, with no other warp's between them.
+    const bool in_burst = lines > 8 && warp.loading_slots != 0 && burst < longest_burst;
+    if (warp.time >= horizon && !in_burst &&
+        (step.kind == Kind::access || step.kind == Kind::stretch))
+      break;
     warp.position = next;
     if (step.kind == Kind::access) {
-      access(id, block, step);
+      lines = access(id, block, step);
+      ++burst;
     } else if (step.kind == Kind::stretch) {
-      enter(warp, &costs_[step.index], quarter);
+      enter(id, step.index, sms_[block.sm]);
     } else if (!synchronize(id, slot, step)) {
       warp.is_waiting = true;
       return false;
@@ -127,12 +152,12 @@ bool ResidentWarps::run(std::uint32_t id) {
 }
 
 // Waits for the loads that the rest of the stretch, or the next one, needs.
-inline void ResidentWarps::leave_stretch(Warp& warp, const StretchCost* next) {
-  if (const StretchCost* const last = std::exchange(warp.stretch, nullptr)) {
-    const bool overlaps = last == next && ++warp.turns < last->unrolled;
-    if (last->last_waiting_stage > warp.stage && !overlaps) await_loads(warp);
+inline void ResidentWarps::leave_stretch(Warp& warp, std::uint32_t next) const {
+  if (const std::uint32_t last = std::exchange(warp.stretch, none); last != none) {
+    const bool overlaps = last == next && ++warp.turns < costs_[last].unrolled;
+    if (costs_[last].last_waiting_stage > warp.stage && !overlaps) await_loads(warp);
   }
-  if (next != nullptr && (next->needed_slots & warp.loading_slots) != 0) await_loads(warp);
+  if (next != none && (costs_[next].needed_slots & warp.loading_slots) != 0) await_loads(warp);
 }
 
 inline void ResidentWarps::await_loads(Warp& warp) {
@@ -141,26 +166,33 @@ inline void ResidentWarps::await_loads(Warp& warp) {
   warp.turns = 0;
 }
 
-inline void ResidentWarps::enter(Warp& warp, const StretchCost* next, Quarter& quarter) {
-  warp.stretch = next;
+inline void ResidentWarps::enter(std::uint32_t id, std::uint32_t stretch, Sm& sm) {
+  Warp& warp = warps_[id];
+  Quarter& quarter = sm.quarters[id % 4];
+  const bool goes_first =
+      warp.slot == sm.slots.front() && random_.chance(pacing_.oldest_first_percent);
+  const StretchCost& cost = costs_[stretch];
+  warp.stretch = stretch;
   warp.stage = 0;
-  if (next->matrix != 0) warp.matrix_end = quarter.matrix.serve(warp.time, next->matrix);
-  warp.time = std::max(quarter.pipes.serve(warp.time, next->busy), warp.time + next->latency);
-  ledger_.add_arithmetic(std::max(next->busy, next->matrix) / 4);
+  if (cost.matrix != 0) warp.matrix_end = quarter.matrix.serve(warp.time, cost.matrix, goes_first);
+  warp.time =
+      std::max(quarter.pipes.serve(warp.time, cost.busy, goes_first), warp.time + cost.latency);
+  ledger_.add_arithmetic(std::max(cost.busy, cost.matrix) / 4);
 }
 
-inline void ResidentWarps::access(std::uint32_t id, Block& block, const Step& step) {
+inline std::size_t ResidentWarps::access(std::uint32_t id, Block& block, const Step& step) {
   Warp& warp = warps_[id];
   const events::AccessMode& mode = block.stream.patterns[step.index].mode;
-  const auto [issued, done] =
+  const auto [issued, done, lines] =
       port_.access(block.sm, block.stream, step, {id, resident_warps_}, warp.time);
   warp.time = issued;
   if (mode.asynchronous) {
     warp.copies_end = std::max(warp.copies_end, mode.kind == AccessKind::load ? done : issued);
   } else if (mode.kind == AccessKind::load || mode.kind == AccessKind::atomic) {
     warp.loads_end = std::max(warp.loads_end, done);
-    if (warp.stretch != nullptr) warp.loading_slots |= warp.stretch->slot_bit;
+    if (warp.stretch != none) warp.loading_slots |= costs_[warp.stretch].slot_bit;
   }
+  return lines;
 }
 
 // False if the warp must wait until another wakes it.

@@ -40,13 +40,15 @@ class ResidentWarps {
     std::array<Cycles, 8> ends{};
     std::uint32_t count = 0;
   };
-  struct Warp {
+  struct alignas(64) Warp {
     Cycles time = 0;
     Cycles loads_end = 0;
     Cycles copies_end = 0;
     Cycles matrix_end = 0;
-    stream::WarpStream::Position position = 0;
-    const StretchCost* stretch = nullptr;
+    std::uint32_t position = 0;
+    std::uint32_t slot = 0;
+    const stream::WarpStream* steps = nullptr;
+    std::uint32_t stretch = none;
     std::uint32_t loading_slots = 0;
     std::uint32_t next_waiter = none;  // at the same meeting
     std::uint8_t stage = 0;
@@ -69,16 +71,30 @@ class ResidentWarps {
     std::uint32_t writes = 0;
     std::vector<std::pair<std::uint32_t, std::uint32_t>> waiters;  // and the writes they need
   };
+  // The oldest block on an SM goes ahead of the others' work.
+  struct Pipe {
+    Queue oldest;
+    Queue all;
+
+    Cycles serve(Cycles arrival, Cycles duration, bool goes_first) {
+      const Cycles end = all.serve(arrival, duration);
+      return goes_first ? oldest.serve(arrival, duration) : end;
+    }
+  };
   struct Quarter {
-    Queue pipes;
-    Queue matrix;
+    Pipe pipes;
+    Pipe matrix;
+  };
+  struct Sm {
+    std::array<Quarter, 4> quarters;
+    std::vector<std::uint32_t> slots;  // the oldest first
   };
 
   bool run(std::uint32_t id);
-  void enter(Warp& warp, const StretchCost* next, Quarter& quarter);
-  static void leave_stretch(Warp& warp, const StretchCost* next);
+  void enter(std::uint32_t id, std::uint32_t stretch, Sm& sm);
+  void leave_stretch(Warp& warp, std::uint32_t next) const;
   static void await_loads(Warp& warp);
-  void access(std::uint32_t id, Block& block, const stream::Step& step);
+  std::size_t access(std::uint32_t id, Block& block, const stream::Step& step);
   bool synchronize(std::uint32_t id, std::uint32_t slot, const stream::Step& step);
   void arrive(Meeting& meeting, Cycles time);
   bool await(Meeting& meeting, std::uint32_t id);
@@ -98,9 +114,10 @@ class ResidentWarps {
   std::vector<std::array<Groups, 2>> groups_;
   std::vector<std::uint32_t> running_;  // warps, by place
   std::size_t running_warps_ = 0;
-  std::vector<std::array<Quarter, 4>> quarters_;  // by SM
+  std::vector<Sm> sms_;
   std::unordered_map<std::uint32_t, Flag> flags_;
   Calendar calendar_;
+  PseudoRandom random_;
 };
 
 }  // namespace tilecheck::memory

@@ -98,6 +98,8 @@ class WarpStream {
     return step;
   }
 
+  // A hint to the host that the step will soon be read.
+  void prefetch(Position position) const { __builtin_prefetch(words_.data() + position); }
   [[nodiscard]] Position end() const { return words_.size(); }
   // Drops the steps from `position` on.
   void truncate(Position position) { words_.resize(position); }

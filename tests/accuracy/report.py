@@ -71,7 +71,9 @@ def scatter(quantity: Quantity, pairs: list[Pair]) -> str:
         share = amount / 105 if is_linear else math.log10(max(amount, 1)) / decades
         return round(PANEL * min(share, 1), 1)
 
-    parts = [f'<text x="{PANEL / 2}" y="-9" class="title">{quantity.title} ({quantity.unit})</text>']
+    parts = [
+        f'<text x="{PANEL / 2}" y="-9" class="title">{quantity.title} ({quantity.unit})</text>'
+    ]
     for tick in ticks:
         at = place(tick)
         parts.append(f'<path class="grid" d="M{at} 0V{PANEL}M0 {PANEL - at:.1f}H{PANEL}"/>')

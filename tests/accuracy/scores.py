@@ -63,7 +63,14 @@ def by_counting(launch: Launch) -> Launch:
     """What counting by hand predicts: each sector moves once, at the speed of a large copy."""
     read, written = launch.metrics[DISTINCT_READ], launch.metrics[DISTINCT_WRITTEN]
     hit_rate = 100 * written / max(read + written, 1)  # a write never misses
-    values = [read, written, read / 32, written / 32, hit_rate, (read + written) / COPY_BYTES_PER_NS]
+    values = [
+        read,
+        written,
+        read / 32,
+        written / 32,
+        hit_rate,
+        (read + written) / COPY_BYTES_PER_NS,
+    ]
     return Launch(*launch.key, {q.metric: v for q, v in zip(QUANTITIES, values, strict=False)})
 
 

@@ -59,7 +59,9 @@ class Splits(TrafficTest):
         self.assertIn("// the store", source[place["line"] - 1])
 
     def test_a_line_of_the_toolkit_gives_way_to_its_caller(self) -> None:
-        self.assertRegex(self.profile(f"--by line --metrics {READS}", "read"), r"1.05  reuse.cu:\d+\n")
+        self.assertRegex(
+            self.profile(f"--by line --metrics {READS}", "read"), r"1.05  reuse.cu:\d+\n"
+        )
 
     def test_a_name_stays_text_in_csv(self) -> None:
         flags = "--by tensor --csv --page raw --print-units base --log-file out.csv"
@@ -91,7 +93,9 @@ class Residency(TrafficTest):
         self.assertEqual(max(x["evicted_by"], key=x["evicted_by"].get), "allocation 2")
         for point in x["miss_curve"]:
             if not 1.7 < point["l2_bytes"] / MIB < 2.3:
-                self.assertEqual(point["dram_read"], MIB if point["l2_bytes"] > 2 * MIB else 3 * MIB)
+                self.assertEqual(
+                    point["dram_read"], MIB if point["l2_bytes"] > 2 * MIB else 3 * MIB
+                )
         misses = sum(sum(tensor["misses"].values()) for tensor in tensors.values())
         self.assertEqual(misses, self.load("metrics.json")["launches"][0]["metrics"][READS])
 

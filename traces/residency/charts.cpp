@@ -122,7 +122,7 @@ std::string tensor_strip(const Residency& residency, TensorId tensor, double top
   }
   std::string text;
   for (std::size_t i = 0; i < shades.size(); ++i) {
-    text += fmt::format(R"(<path fill="{}" d="{}"/>)", shades[i], paths[i]);
+    if (!paths[i].empty()) text += fmt::format(R"(<path fill="{}" d="{}"/>)", shades[i], paths[i]);
   }
   return text;
 }
@@ -220,12 +220,14 @@ std::string address_map(const Residency& residency, const Palette& palette) {
   std::string body;
   double y = top;
   for (const TensorId tensor : palette.tensors()) {
+    const std::string strip = tensor_strip(residency, tensor, y, row);
+    if (strip.empty()) continue;
     body += fmt::format(R"(<rect class="strip" x="{}" y="{}" width="{}" height="{}"/>)", left, y,
                         right - left, height);
     body += label(left - 6, y + height / 2, "end", shortened(residency.name_of(tensor), 16));
     body += label(left - 6, y + height / 2 + 15, "end",
                   in_binary_units(residency.tensors.at(tensor).bytes));
-    body += tensor_strip(residency, tensor, y, row);
+    body += strip;
     y += height + 8;
   }
   return svg(1010, y + 16, "Addresses over time", body + TimeAxis(residency).draw(top, y - 8));

@@ -35,7 +35,8 @@ svg { width: 100%; font-size: 12px; fill: #555d68 }
 .key:first-child { margin-left: 0 }
 .tensor { border-left: 4px solid; padding-left: .9em; margin: 1.1em 0 }
 .tensor div { display: flex; flex-wrap: wrap; gap: 0 2em; align-items: start }
-.tensor table { flex: 1 1 26em } figure { flex: 0 1 430px; margin: 0; font-size: .85em }
+.tensor table { flex: 1 1 26em } .tensor th { width: 9em }
+figure { flex: 0 1 430px; margin: 0; font-size: .85em }
 table { border-collapse: collapse; font-size: .92em } .lines { width: 100% }
 th, td { text-align: left; padding: .12em .8em .12em 0; vertical-align: top }
 th { font-weight: 400; color: #555d68; white-space: nowrap }

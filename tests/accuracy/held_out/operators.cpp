@@ -4,7 +4,6 @@
 #include <utility>
 #include <vector>
 
-#include "kernels/attention/attention.h"
 #include "kernels/gemm/gemm.h"
 #include "kernels/hc_prenorm/hc_prenorm.h"
 #include "kernels/moe_reduce_fused/moe_reduce_fused.h"
@@ -65,11 +64,6 @@ void probe_late_operators() {
   label("hc_prenorm, M K", 3072, 7168);
   kernels::gemm({.a = x, .b = Tensor({4096, 7168}), .out = Tensor({3072, 4096})});
   label("gemm, m n k", 3072, 4096, 7168);
-  kernels::attention({.q = Tensor({2, 1024, 16, 128}),
-                      .k = Tensor({2, 1024, 4, 128}),
-                      .v = Tensor({2, 1024, 4, 128}),
-                      .out = Tensor({2, 1024, 16, 128})});
-  label("grouped attention, tokens", 1024);
 }
 
 const Group late("large_late_operators", probe_late_operators);

@@ -11,6 +11,8 @@
 #include "sim/memory/coalescer.h"
 #include "sim/memory/l2_cache.h"
 #include "sim/memory/placement.h"
+#include "sim/memory/tensor_map.h"
+#include "traces/residency/reuse_stack.h"
 
 namespace tilecheck::memory {
 namespace {
@@ -129,6 +131,43 @@ TEST(Placement, KeepsAClusterInOneGpc) {
   EXPECT_EQ(placement.sm_of(3, 3), 15U);
 }
 
+TEST(Placement, FillsOneGpcAfterAnotherUnlessTheGridIsSmall) {
+  const devices::Profile device = devices::load_profile("h100", 36);  // two GPCs
+  EXPECT_EQ(Placement(device, 2, 1, 72).sm_of(17, 0), 17U);
+  EXPECT_GE(Placement(device, 2, 1, 4).sm_of(2, 0), 18U);
+}
+
+TEST(TensorMap, NamesComeBeforeAllocationsAndEndWithThem) {
+  using Event = stream::HostEvent::Kind;
+  TensorMap map;
+  const auto name_at = [&](std::uint64_t at) { return map.tensors()[map.find(at).tensor].name; };
+  map.on_host_event({Event::allocation, 1000, 1000});
+  map.on_host_event({Event::tensor, 1200, 100, "x"});
+  EXPECT_EQ(name_at(1299), "x");
+  EXPECT_EQ(name_at(1300), "allocation 1");
+  EXPECT_FALSE(map.find(1199).holds(1200));
+  EXPECT_FALSE(map.find(1300).holds(1299));
+  map.on_host_event({Event::release, 1000});
+  EXPECT_EQ(map.find(1250).tensor, TensorMap::unknown);
+}
+
+TEST(ReuseStack, KeepsItsDepthsWhenItsLayersAreHalved) {
+  constexpr unsigned lines = 20'000;
+  traces::ReuseStack stack(128);
+  std::vector<traces::ReuseStack::Layer> layers(lines);
+  for (unsigned i = 0; i < 20 * lines; ++i) {
+    if (stack.is_full()) {
+      stack.halve();
+      std::ranges::transform(layers, layers.begin(), traces::ReuseStack::halved);
+    }
+    auto& layer = layers[i % lines];
+    if (i >= lines) {
+      ASSERT_NEAR(stack.remove(layer, 1), lines, 2048) << i;
+    }
+    layer = stack.push(1);
+  }
+}
+
 // Each partition is a single set, with plain LRU.
 class OneSet : public testing::Test {
  protected:
@@ -136,6 +175,9 @@ class OneSet : public testing::Test {
     devices::L2Cache l2 = devices::load_profile("h100").l2;
     l2.bytes = 2 * 16 * line_bytes;
     l2.victim_ways = 1;
+    l2.cleaning_percent = 100;
+    l2.early_percent = 0;
+    l2.persisting_bytes = 0;
     return l2;
   }
   // The first 32 lines have partition 0 for their home.
@@ -177,6 +219,18 @@ TEST_F(OneSet, AStreamMarkedEvictFirstSparesTheRest) {
   for (unsigned line = 0; line < 15; ++line) EXPECT_TRUE(read(near(line), 1));
 }
 
+TEST_F(OneSet, PersistingLinesStayInTheWaysThatAreSetAside) {
+  l2_.set_persisting_bytes(config().bytes / 8);
+  for (unsigned line = 0; line < 3; ++line) read({Line{line}, 0, events::Eviction::last}, 1);
+  for (unsigned line = 3; line < 32; ++line) read(near(line), 1);
+  EXPECT_TRUE(read(near(1), 1));
+  EXPECT_TRUE(read(near(2), 1));
+  EXPECT_FALSE(read(near(0), 1));
+  l2_.reset_persisting();
+  for (unsigned line = 3; line < 32; ++line) read(near(line), 1);
+  EXPECT_FALSE(read(near(1), 1));
+}
+
 TEST_F(OneSet, AFarReadCrossesOnceUntilTheLineIsWritten) {
   read(far(0), all_sectors);
   EXPECT_EQ(counted().lookups, 8U);
@@ -208,7 +262,7 @@ TEST_F(OneSet, APartlyWrittenSectorCostsAReadUnlessItIsCompleted) {
 
 TEST_F(OneSet, AnAtomicReadsAndDirtiesItsLineAtHome) {
   l2_.atomic(far(0), 1, counted_);
-  EXPECT_EQ(counted().dram_reads, 2U);
+  EXPECT_EQ(counted().dram_reads, 1U) << "from the far side, it fetches only its sector";
   for (unsigned line = 1; line < 32; ++line) read(near(line), 1);
   EXPECT_EQ(counted().dram_writes, 1U);
 }

@@ -56,7 +56,9 @@ class Launches : public testing::Test {
   }
 
   void use(CacheControl control) {
-    profiler_ = std::make_unique<Profiler>(devices::load_profile("h100", 8), control);
+    devices::Profile device = devices::load_profile("h100", 8);
+    device.pacing.start_jitter_cycles = 0;
+    profiler_ = std::make_unique<Profiler>(device, control);
     profiler_->on_host_event({Event::allocation, buffer, 1 << 30});
   }
   void SetUp() override {
