@@ -55,7 +55,7 @@ def regressions(recorded: list[Launch], now: list[Launch], measured: list[Launch
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tilecheck", type=Path)
+    parser.add_argument("tilecheck")
     parser.add_argument("program", type=Path)
     parser.add_argument("measurements", type=Path)
     parser.add_argument("groups", nargs="*", help="by default all")

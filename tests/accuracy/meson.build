@@ -33,3 +33,28 @@ fitted_probes = executable(
   dependencies: probe_support,
   build_by_default: false,
 )
+
+# docs/accuracy.md's table, again from the committed measurements.
+foreach size, suite : {'small': 'accuracy', 'large': 'outside'}
+  test(
+    'accuracy on the @0@ held-out launches'.format(size),
+    python,
+    args: [
+      files('accuracy.py'),
+      tilecheck,
+      held_out_probes,
+      files('measured/held_out.h100.csv'),
+      ['--size', size, '--check', files('measured/held_out.h100.predicted.csv')],
+    ],
+    env: {'PYTHONDONTWRITEBYTECODE': '1'},
+    suite: suite,
+    timeout: 900,
+  )
+endforeach
+test(
+  'docs/accuracy.md is up to date',
+  python,
+  args: [files('report.py'), '--check'],
+  env: {'PYTHONDONTWRITEBYTECODE': '1'},
+  suite: 'accuracy',
+)

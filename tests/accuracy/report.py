@@ -2,7 +2,6 @@
 
 import argparse
 import math
-import re
 import sys
 from html import escape
 from pathlib import Path
@@ -42,12 +41,12 @@ def mean_errors(held_out: list[Pair]) -> str:
     late = [pair for pair in held_out if "late" in pair[0].group]
     naive = counted(held_out)
     rows = [["Quantity", f"All {len(held_out)}", "Target", "Counting unique bytes"]]
-    rows[0] += [f"The {len(late)} late ones"]
+    rows[0] += [f"The {len(late)} late ones"] if late else []
     for q in quantities_of(held_out):
         by_hand = mean_error(q, naive) if q in quantities_of(naive) else None
         ours = f"**{error_text(q, mean_error(q, held_out))}**"
         rows.append([q.title, ours, error_text(q, q.target, 0), error_text(q, by_hand, 0)])
-        rows[-1].append(error_text(q, mean_error(q, late) if late else None))
+        rows[-1] += [error_text(q, mean_error(q, late))] if late else []
     return table(rows)
 
 
@@ -115,7 +114,8 @@ def main() -> int:
     held_out = load("held_out")
     page = (DOCS / "accuracy.md").read_text()
     for name, text in {"means": mean_errors(held_out), "worst": worst_cases(held_out)}.items():
-        page = re.sub(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", text + "\n", page, flags=re.S)
+        before, start, rest = page.partition(f"<!-- {name} -->\n")
+        page = before + start + text + "\n" + rest[rest.index("<!-- end -->") :]
     for path, text in {DOCS / "accuracy.md": page, DOCS / "accuracy.svg": plot(held_out)}.items():
         if not check:
             path.write_text(text)

@@ -122,7 +122,7 @@ class Residency(TrafficTest):
         self.assertEqual((first["name"], second["name"]), ("fill", "sum"))
         self.assertAlmostEqual(first["ts"] + first["dur"], second["ts"])
         resident = [event["args"]["resident"] for event in events if event["name"] == "x"]
-        self.assertEqual(resident[0], 0)
+        self.assertLess(resident[0], 0.1 * max(resident))
         self.assertLess(resident[-1], 0.8 * max(resident))
 
     def test_a_name_stays_text_on_the_page(self) -> None:

@@ -123,7 +123,10 @@ void ResidencyStudy::end_launch(stream::LaunchEnd end, std::optional<double> dur
     use.tensor = id;
     mention(id);
     for (const auto& evictor : use.read_again_after) mention(evictor.first);
-    if (id != TensorMap::profiler) launch.tensors.push_back(std::move(use));
+    // What is left of a tensor that the launch does not use is worth a row only if it is much.
+    const bool matters = use.distinct_read + use.distinct_written + use.dram_written != 0 ||
+                         use.found.resident >= l2_.bytes / 100;
+    if (matters && id != TensorMap::profiler) launch.tensors.push_back(std::move(use));
   }
   std::ranges::stable_sort(launch.tensors, std::greater{}, [](const TensorUse& use) {
     return std::pair(use.dram_read() + use.dram_written, use.hits + use.distinct_written);
