@@ -94,13 +94,17 @@ class Plan(CommandTest):
 
     def test_the_cache_model_agrees_in_each_scene(self):
         metrics = ["dram__bytes_read.sum", "dram__bytes_write.sum"]
+        small = 'base = "npu"\nl2.bytes = 16777216\nl2.max_persisting_bytes = 0'
+        (self.folder / "small.toml").write_text(small)
         for scene, words in [
-            ("S_A", size(8, 1024, 1024, 512)),
+            ("S_A", size(24, 1024, 1024, 512)),
             ("S_A", size(1, 256, 256, 65536)),
             ("S_A", size(1000, 32, 32, 64)),
             ("S_B", size(4, 131072, 128, 128)),
             ("S_B", size(5, 4096, 4096, 0)),
-            ("S_C", size(1, 1408, 1408, 32768)),
+            ("S_C", size(1, 256, 256, 200_000)),
+            ("S_C", [*size(1, 5632, 5632, 1024), "--device=small.toml"]),
+            ("S_C", [*size(1, 1408, 1408, 16384), "--device=small.toml"]),
         ]:
             plan = self.plan(*words, "--trace=t")
             self.assertEqual(plan["scene"], scene)

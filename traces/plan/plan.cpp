@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <stdexcept>
+#include <utility>
 
 namespace tilecheck::traces::plan {
 namespace {
@@ -112,9 +113,10 @@ class Planner {
     const auto consider = [&](const Group& group) {
       if (reads_with(group) < reads_with(best)) best = group;
     };
-    const std::uint64_t strips =
-        device_.l2.bytes / 2 / (plan_.tile_edge * work_.k * work_.input_bytes);
-    if (strips != 0) {
+    const std::uint64_t room = device_.l2.bytes / (plan_.tile_edge * work_.k * work_.input_bytes);
+    const std::uint64_t strips = room / 2;
+    // The strips that the cores stream past at one time must not push the panel out.
+    if (strips != 0 && 4 * (strips + divide_up(wave, strips)) <= 3 * room) {
       consider({std::min(strips, rows), columns, Group::Keeps::a});
       consider({rows, std::min(strips, columns), Group::Keeps::b});
     }
