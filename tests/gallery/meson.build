@@ -12,3 +12,4 @@ test(
   env: {'PYTHONDONTWRITEBYTECODE': '1'},
   timeout: 600,
 )
+test('tour of common errors', find_program('tour.py'), env: {'PYTHONDONTWRITEBYTECODE': '1'})
