@@ -97,7 +97,7 @@ class Plan(CommandTest):
         small = 'base = "npu"\nl2.bytes = 16777216\nl2.max_persisting_bytes = 0'
         (self.folder / "small.toml").write_text(small)
         for scene, words in [
-            ("S_A", size(24, 1024, 1024, 512)),
+            ("S_A", size(32, 1024, 1024, 512)),
             ("S_A", size(1, 256, 256, 65536)),
             ("S_A", size(1000, 32, 32, 64)),
             ("S_B", size(4, 131072, 128, 128)),
