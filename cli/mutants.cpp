@@ -61,7 +61,7 @@ std::vector<Mutant> mutants_of(std::span<const instrument::CountedModule> module
       if (mutant.instructions++ != 0 && (mutant.fate == Fate::survived || !is_reached)) continue;
       mutant.kernel = function.name;
       mutant.site = {spelling_of(instruction), instruction.ptx_line,
-                     places.of(function, instruction)};
+                     places.of(function, function.body[mutation.located])};
       mutant.fate = is_reached ? Fate::survived : Fate::not_reached;
     }
   }

@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 
 #include "sim/instrument/editing.h"
 #include "sim/instrument/indices.h"
@@ -100,6 +101,30 @@ std::optional<Change> change_at(const ptx::Function& function, std::uint32_t ind
   return std::nullopt;
 }
 
+bool has_line(const ptx::Function& function, const Instruction& instruction) {
+  return instruction.location && function.locations[*instruction.location].line != 0;
+}
+
+std::uint32_t locate(const ptx::Function& function, std::uint32_t index) {
+  if (function.locations.empty()) return index;
+  std::set<std::uint32_t> results;
+  const auto is_result = [&](const Operand& operand) {
+    const Operand& named = operand.kind == Operand::Kind::address ? operand.elements[0] : operand;
+    return named.kind == Operand::Kind::reg && results.contains(named.index);
+  };
+  for (std::uint32_t at = index; at < function.body.size(); ++at) {
+    const Instruction& user = function.body[at];
+    const bool uses = at == index || (user.guard && results.contains(user.guard->reg)) ||
+                      std::ranges::any_of(user.operands, is_result);
+    if (!uses) continue;
+    if (has_line(function, user)) return at;
+    if (!user.operands.empty() && user.operands[0].kind == Operand::Kind::reg) {
+      results.insert(user.operands[0].index);
+    }
+  }
+  return index;
+}
+
 std::string mutant_of(const ptx::Module& module, const ptx::Function& function, std::uint32_t index,
                       Change change) {
   const Instruction& instruction = function.body[index];
@@ -108,7 +133,7 @@ std::string mutant_of(const ptx::Module& module, const ptx::Function& function, 
     const ptx::Location& location = function.locations[*at];
     place += fmt::format("{}:{}:{}\n", module.files[location.file], location.line, location.column);
   }
-  if (!instruction.location || function.locations[*instruction.location].line == 0) {
+  if (!has_line(function, instruction)) {
     place += fmt::format("{}:{}\n", function.name, index);
   }
   // One statement of assembly may hold several waits or fences.
@@ -172,7 +197,9 @@ std::vector<Mutation> mutations_of(const ptx::Module& module) {
     const std::vector<bool> in_addresses = registers_in_addresses(function);
     for (std::uint32_t index = 0; index < function.body.size(); ++index) {
       if (const std::optional<Change> change = change_at(function, index, in_addresses)) {
-        mutations.push_back({*change, number, index, mutant_of(module, function, index, *change)});
+        const std::uint32_t located = locate(function, index);
+        mutations.push_back(
+            {*change, number, index, located, mutant_of(module, function, located, *change)});
       }
     }
   }

@@ -30,6 +30,9 @@ struct Mutation {
   Change change;
   std::uint32_t function;
   std::uint32_t instruction;
+  // The instruction whose source line stands for it: itself, or the first that uses its result
+  // and has a line. Compilers give none to code that they have moved.
+  std::uint32_t located;
   // Shared by all that come from one place in the source, as they would share a fault there: the
   // copies in an unrolled loop, in a template's instances, and in other modules.
   std::string mutant;

@@ -68,6 +68,15 @@ class Mutate(CommandTest):
                   add.s64 d1, d1, -0x80000000; st.global.u32 [d1], 7;"""
         self.assertEqual(self.fates_of_ptx(body, expected="7"), [("mad", "finding")])
 
+    def test_moved_code_takes_the_line_that_uses_it(self) -> None:
+        body = """.loc 1 0 0
+                  setp.lt.u64 p, d0, 8;
+                  .loc 1 9 3
+                  @p st.global.u32 [d0], 1;"""
+        (self.folder / "kernel.ptx").write_text(MODULE.format(body) + '.file 1 "moved.cu"')
+        fates = self.fates("--kind", "shift-comparison", *LOAD_MODULE, "kernel.ptx", "1")
+        self.assertEqual(fates, {("shift-comparison", 9): "survived"})
+
     def test_waits_are_dropped(self) -> None:
         body = """mbarrier.init.shared.b64 [tile+16], 1;
                   mbarrier.arrive.expect_tx.shared.b64 _, [tile+16], 16;
