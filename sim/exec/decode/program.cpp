@@ -79,7 +79,8 @@ class ProgramBuilder {
     slots_.resize(values_.size());
     allocate_registers(graph, values_, program_, routine, slots_);
     undefined::Plan* const plan = program_.undefined.get();
-    if (plan != nullptr) undefined::add_to_plan(*plan, routine, graph, values_, slots_);
+    if (plan != nullptr)
+      undefined::add_to_plan(*plan, routine, graph, values_, slots_, program_.sites);
     for (BasicBlock& block : graph) {
       std::erase_if(block.drafts, [&](const Draft& draft) {
         return draft.kind == Draft::Kind::copy &&

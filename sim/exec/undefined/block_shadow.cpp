@@ -66,6 +66,7 @@ void BlockShadow::start() {
     shadow.registers.clear();
     shadow.offering = shadow.answered = 0;
     shadow.saved.clear();
+    shadow.doubts.clear();
     if (shadow.local != nullptr) renew(*shadow.local);
     enter_routine(warp, warp.alive(), 0);
   }

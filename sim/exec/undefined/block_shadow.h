@@ -54,8 +54,15 @@ struct Offer {
   Shadow result{};
 };
 
+// Lanes that are on a detour, whose condition was undefined.
+struct Doubt {
+  const Plan::Join* join = nullptr;
+  LaneShadows lanes{};
+};
+
 struct WarpShadow {
   RegisterShadows registers;
+  std::vector<Doubt> doubts{};
   LaneMask offering = 0;
   LaneMask answered = 0;
   std::vector<Offer> offers{};           // for each lane, once one has made any

@@ -8,6 +8,7 @@
 
 #include "sim/exec/decode/basic_ops.h"
 #include "sim/exec/passes/liveness.h"
+#include "sim/exec/undefined/detours.h"
 #include "sim/exec/undefined/watch.h"
 
 namespace tilecheck::exec::undefined {
@@ -15,8 +16,7 @@ namespace {
 
 // Each is blamed on its first write, which has not happened, or else on its first read.
 std::vector<Plan::Unwritten> unwritten_registers(const FlowGraph& graph, const ValueTable& values,
-                                                 const SlotMap& slots) {
-  const Liveness liveness(graph, values);
+                                                 const SlotMap& slots, const Liveness& liveness) {
   const ValueSet& live = liveness.at_start(0);
   std::map<std::uint32_t, Plan::Unwritten> found;
   const auto note = [&](Value value, SiteId site, Source source) {
@@ -57,7 +57,8 @@ class Weaver {
   Weaver(const Plan& plan, const ValueTable& values, const SlotMap& slots)
       : plan_(plan), values_(values), slots_(slots) {}
 
-  void add(const Draft& draft, const events::Site& site) {
+  // `join` is for the block's branch, if that is a detour.
+  void add(const Draft& draft, const events::Site& site, const Plan::Join* join) {
     if (draft.site != site_) stage_ = 0;
     site_ = draft.site;
     // A skipped product gives its results their shadows itself.
@@ -74,7 +75,8 @@ class Weaver {
     const bool needs_own_watch = rule.kind != Rule::Kind::in_registers;
     if (needs_own_watch) close();
     const bool steers = draft.kind == Draft::Kind::branch || draft.kind == Draft::Kind::leave;
-    watch_.ops.push_back({rule, draft.is_pure(), steers ? Use::branch : Use::guard});
+    watch_.ops.push_back(
+        {rule, draft.is_pure(), steers ? Use::branch : Use::guard, steers ? join : nullptr});
     for (const Value value : draft.operands) name(value);
     if (draft.guard) name(*draft.guard);
     if (needs_own_watch) done_.push_back(watch_op(std::exchange(watch_, {}), draft, values_));
@@ -126,9 +128,17 @@ std::shared_ptr<Plan> start_plan(std::string kernel) {
 }
 
 void add_to_plan(Plan& plan, const Routine& routine, const FlowGraph& graph,
-                 const ValueTable& values, const SlotMap& slots) {
+                 const ValueTable& values, const SlotMap& slots,
+                 const std::vector<events::Site>& sites) {
+  const Liveness liveness(graph, values);
   Plan::RoutinePart& part = plan.routines.emplace_back();
-  part.unwritten = unwritten_registers(graph, values, slots);
+  part.unwritten = unwritten_registers(graph, values, slots, liveness);
+  for (const Detour& detour : find_detours(graph, sites)) {
+    Plan::Join& join = part.joins[detour.branch] = {detour.join, {}};
+    for (const Value value : detour.written) {
+      if (liveness.at_start(detour.join)[value.id]) join.written.push_back(*slots[value.id]);
+    }
+  }
   for (const Storage storage : {Storage::predicate, Storage::word, Storage::doubleword}) {
     const auto [first, count] = routine.registers[static_cast<std::size_t>(storage)];
     for (std::uint32_t i = 0; i < count; ++i) {
@@ -142,10 +152,16 @@ void add_to_plan(Plan& plan, const Routine& routine, const FlowGraph& graph,
 
 void add_watches(FlowGraph& graph, const Plan& plan, const ValueTable& values, const SlotMap& slots,
                  const std::vector<events::Site>& sites) {
-  for (BasicBlock& block : graph) {
+  const std::map<std::uint32_t, Plan::Join>& joins = plan.routines.back().joins;
+  std::vector<bool> is_join(graph.size());
+  for (const auto& [branch, join] : joins) is_join[join.block] = true;
+  for (std::uint32_t block = 0; block < graph.size(); ++block) {
+    std::vector<Draft>& drafts = graph[block].drafts;
+    if (is_join[block]) drafts.insert(drafts.begin(), join_op(block, drafts.front().site));
+    const Plan::Join* join = joins.contains(block) ? &joins.at(block) : nullptr;
     Weaver weaver(plan, values, slots);
-    for (const Draft& draft : block.drafts) weaver.add(draft, sites[draft.site]);
-    block.drafts = std::move(weaver).finish();
+    for (const Draft& draft : drafts) weaver.add(draft, sites[draft.site], join);
+    drafts = std::move(weaver).finish();
   }
 }
 

@@ -13,9 +13,10 @@ std::shared_ptr<Plan> start_plan(std::string kernel);
 
 // For each routine in turn, while its copies within one slot are still there.
 void add_to_plan(Plan& plan, const Routine& routine, const FlowGraph& graph,
-                 const ValueTable& values, const SlotMap& slots);
+                 const ValueTable& values, const SlotMap& slots,
+                 const std::vector<events::Site>& sites);
 
-// Puts a watch before the ops that name registers.
+// Then puts a watch before that routine's ops.
 void add_watches(FlowGraph& graph, const Plan& plan, const ValueTable& values, const SlotMap& slots,
                  const std::vector<events::Site>& sites);
 

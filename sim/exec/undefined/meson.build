@@ -2,6 +2,7 @@ undefined_sources = files(
   'block_shadow.cpp',
   'collective_rules.cpp',
   'computation_rules.cpp',
+  'detours.cpp',
   'hooks.cpp',
   'instrument.cpp',
   'matrix_rules.cpp',

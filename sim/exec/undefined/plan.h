@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -17,7 +19,13 @@ struct Plan {
     SiteId site = 0;
     Source source = Source::register_never_written;
   };
+  // Where the paths of a Detour meet, and which of the registers that they write are still needed.
+  struct Join {
+    std::uint32_t block = 0;
+    std::vector<Slot> written;
+  };
   struct RoutinePart {
+    std::map<std::uint32_t, Join> joins;  // by the block that ends with the branch
     std::vector<Slot> registers;
     std::vector<Unwritten> unwritten;
   };
@@ -31,7 +39,7 @@ struct Plan {
 
   std::uint64_t number = 0;  // no other plan in the process has it
   std::string kernel;
-  std::vector<RoutinePart> routines;  // as in the Program
+  std::deque<RoutinePart> routines;  // as in the Program
   std::vector<std::uint32_t> indices;
   std::uint32_t register_count = 1;
   std::vector<bool> skipped;  // for each site: it is a product whose arithmetic is left out

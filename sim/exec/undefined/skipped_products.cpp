@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <cstring>
+#include <set>
 
 #include "sim/exec/instructions/tensor/fragments.h"
 #include "sim/exec/ops/handler.h"
 #include "sim/exec/passes/liveness.h"
 #include "sim/exec/passes/simplify.h"
+#include "sim/exec/undefined/detours.h"
 #include "sim/exec/undefined/rule.h"
 
 namespace tilecheck::exec::undefined {
@@ -30,11 +32,18 @@ bool is_data(const Draft& draft, const Spelling& spelling, std::size_t index, St
 ValueSet steering_values(const FlowGraph& graph, const ValueTable& values,
                          const std::vector<events::Site>& sites) {
   std::vector<std::vector<const Draft*>> writers(values.size());
+  // The branch of a detour counts as a writer of what its paths write.
+  std::set<const Draft*> detours;
+  for (const Detour& detour : find_detours(graph, sites)) {
+    const Draft* branch = &graph[detour.branch].drafts.back();
+    detours.insert(branch);
+    for (const Value value : detour.written) writers[value.id].push_back(branch);
+  }
   std::vector<Value> pending;
   for (const BasicBlock& block : graph) {
     for (const Draft& draft : block.drafts) {
       for (const Value value : draft.written()) writers[value.id].push_back(&draft);
-      if (draft.is_pure()) continue;
+      if (draft.is_pure() || detours.contains(&draft)) continue;
       if (draft.guard) pending.push_back(*draft.guard);
       const Spelling spelling(sites[draft.site].instruction);
       for (std::size_t i = 0; i < draft.read().size(); ++i) {

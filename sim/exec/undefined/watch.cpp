@@ -17,10 +17,10 @@ void apply_with_undefined_guard(const Step& step, const Watch::Watched& watched,
   const Rule& rule = watched.rule;
   RegisterShadows& registers = shadow_of(step.warp).registers;
   LaneShadows unsure;
-  if (rule.is_harmless) {
+  if (rule.is_harmless || watched.join != nullptr) {
     registers[step.op.guard].for_each(active, [&](LaneMask lanes, const Shadow& shadow) {
       // A load is harmless, but it is traffic.
-      if (!watched.is_pure && shadow.tag.grade() == Grade::skipped) {
+      if (rule.footprint.bytes != 0 && shadow.tag.grade() == Grade::skipped) {
         report_use(step.warp, step.op.site, Use::guard, lanes, shadow.tag);
       }
       unsure.add(lanes, shadow.spread());
@@ -28,6 +28,7 @@ void apply_with_undefined_guard(const Step& step, const Watch::Watched& watched,
   } else {
     check_use(step, step.op.guard, Storage::predicate, watched.use_of_guard, active);
   }
+  if (watched.join != nullptr) shadow_of(step.warp).doubts.push_back({watched.join, unsure});
   if (step.lanes != 0) rule.apply(step, rule);
   for (unsigned operand = 0; operand < step.op.info->writes; ++operand) {
     registers.write(step.slot(operand), unsure.lanes(), unsure);
@@ -60,7 +61,8 @@ bool names_only_defined_registers(const Op& op, const Warp& warp, LaneMask activ
   return shadows.all_defined() || shadows.all_defined(watch_of(op).registers, active);
 }
 
-const Op* watch_always(const Op* op, Warp& warp, std::byte* registers, LaneMask active) {
+[[gnu::noinline]] const Op* watch_always(const Op* op, Warp& warp, std::byte* registers,
+                                         LaneMask active) {
   const Op* next = follow(op, warp, registers, active);
   return next->run(next, warp, registers, active);
 }
@@ -76,6 +78,30 @@ const Op* watch_registers(const Op* op, Warp& warp, std::byte* registers, LaneMa
   return shadow_of(warp).registers.all_defined()
              ? run_next(op, warp, registers, active)
              : watch_named_registers(op, warp, registers, active);
+}
+
+// For a collective that names every lane, and has no guard.
+const Op* watch_whole_warp(const Op* op, Warp& warp, std::byte* registers, LaneMask active) {
+  return active == all_lanes && shadow_of(warp).registers.all_defined()
+             ? run_next(op, warp, registers, active)
+             : watch_always(op, warp, registers, active);
+}
+
+// The immediate is the block.
+void end_detours(const Step& step) {
+  WarpShadow& shadow = shadow_of(step.warp);
+  if (shadow.doubts.empty()) return;
+  for (Doubt& doubt : shadow.doubts) {
+    if (doubt.join->block != step.op.immediate) continue;
+    const LaneMask lanes = doubt.lanes.lanes() & step.lanes;
+    for (const Slot slot : doubt.join->written) {
+      LaneShadows both = doubt.lanes;
+      both.add(lanes, shadow.registers[slot]);
+      shadow.registers.write(slot, lanes, both);
+    }
+    doubt.lanes.remove(lanes);
+  }
+  std::erase_if(shadow.doubts, [](const Doubt& doubt) { return doubt.lanes.lanes() == 0; });
 }
 
 // Most kernels soon fill their shared memory. This is then all that an access to it costs.
@@ -191,8 +217,11 @@ Handler handler_for(const Rule& rule, const Draft& draft, const ValueTable& valu
       return watch_memory<false>(rule.footprint, draft, values);
     case Rule::Kind::writes_memory:
       return watch_memory<true>(rule.footprint, draft, values);
-    case Rule::Kind::collective:
-      return watch_always;
+    case Rule::Kind::collective: {
+      const ValueInfo& members = values[draft.operands.back()];
+      const bool names_all = members.origin == ValueOrigin::literal && members.bits == all_lanes;
+      return names_all && !draft.guard ? watch_whole_warp : watch_always;
+    }
     case Rule::Kind::in_registers:
       break;
   }
@@ -200,6 +229,13 @@ Handler handler_for(const Rule& rule, const Draft& draft, const ValueTable& valu
 }
 
 }  // namespace
+
+Draft join_op(std::uint32_t block, SiteId site) {
+  Draft draft;
+  draft.run = handler<end_detours>;
+  draft.site = site;
+  return draft.with_immediate(block);
+}
 
 Draft watch_op(Watch watch, const Draft& first, const ValueTable& values) {
   const Rule rule = watch.ops.front().rule;

@@ -14,6 +14,7 @@ struct Watch {
     Rule rule;
     bool is_pure = false;
     Use use_of_guard = Use::guard;
+    const Plan::Join* join = nullptr;  // of a branch that is a detour
   };
 
   // One op, or pure ops that need no watch of their own and then at most one with an effect.
@@ -24,5 +25,8 @@ struct Watch {
 
 // `first` is the first op that it watches.
 Draft watch_op(Watch watch, const Draft& first, const ValueTable& values);
+
+// Starts a block of the routine that is being decoded, in which detours end.
+Draft join_op(std::uint32_t block, SiteId site);
 
 }  // namespace tilecheck::exec::undefined

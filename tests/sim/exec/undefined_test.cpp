@@ -130,6 +130,12 @@ TEST(UndefinedRegisters, FollowTheRuleOfEachInstruction) {
       {"popc.b32 %r2, %r3;", "TTTT"},
       {"add.cc.u32 %r4, %u, 1; addc.u32 %r2, %t, 0;", "TTTT"},
       {"vadd4.u32.u32.u32 %r2, %t, %t, %u;", "TTTT"},
+      {"mov.u32 %r2, 0; @%p1 bra JOIN; mov.u32 %r2, 1; JOIN:", "TTTT"},
+      {"mov.u32 %r2, 0; @%p1 bra ELSE; @!%p0 bra JOIN; mov.u32 %r2, 1; ELSE: not.b32 %r4, %t; "
+       "JOIN:",
+       "TTTT"},
+      {"mov.u32 %r2, 0; @%p1 bra JOIN; mov.u32 %r4, 1; JOIN:", "DDDD"},
+      {"mov.u32 %r4, 0; @%p1 bra JOIN; mov.u32 %r4, 1; JOIN: selp.u32 %r2, %r4, 0, %p0;", "DDDD"},
       {"", "TTTT"},
       {"@%p0 ld.global.u32 %r2, [%mine];", "TTTT"},
       {"mov.b32 %r2, {%h0, %h3};", "DD--"},
@@ -156,6 +162,7 @@ TEST(UndefinedUses, NameTheUseAndTheOrigin) {
       {"setp.lt.u32 %p0, %t, 0; @%p0 ld.u32 %r2, [%mine];" + branch, "bra", "ld.u32",
        "a register that ld.u32 did not write"},
       {branch, "bra", "setp.eq.u32", "a register that setp.eq.u32 reads and nothing writes"},
+      {"AGAIN: setp.eq.u32 %p1, %u, 1; @%p1 bra AGAIN;", "bra", "ld.global.u32", "a branch"},
       {"and.b32 %r2, %u, 1; bar.sync %r2;", "bar.sync", "ld.global.u32", "an operand of bar.sync"},
       {"atom.add.u32 %r2, [%fresh], 0;" + address + "red.add.u32 [%d0], 1;", "red.add.u32",
        "atom.add.u32", "the address of red.add.u32"},
@@ -393,6 +400,16 @@ TEST(SkippedProducts, AreComputedWhenTheySteer) {
                    .trap);
   EXPECT_FALSE(tracked.tracker.has_skipped());
   EXPECT_EQ(tracked.simulator.words()[0], 0x41000000);
+}
+
+TEST(SkippedProducts, MayTakeADetour) {
+  Tracked tracked(skipping);
+  EXPECT_FALSE(tracked
+                   .run(product + R"(
+    mov.u32 %r3, 0; setp.gt.f32 %p1, %r2, 0f00000000; @%p1 bra JOIN; ex2.approx.f32 %r3, %r4;
+    JOIN: st.u32 [%mine], %r3;)")
+                   .trap);
+  EXPECT_EQ(tracked.word_states(32), times(32, "S"));
 }
 
 TEST(SkippedProducts, GiveTheSameEvents) {
