@@ -4,6 +4,7 @@
 // A sentence.            what goes wrong
 // Says: WORDS            a finding's message has these
 // Options: WORDS         for `tilecheck run`
+// A warning.             it leaves the exit status alone
 // Hangs a GPU.           never run the faulty kernel on one
 code  // <-               the findings must name this line
 code  // <- perhaps       they may name it; they name no unmarked line of the case
@@ -25,6 +26,7 @@ class Case:
     description: str = ""
     says: str = ""
     options: list[str] = field(default_factory=list)
+    is_warning: bool = False
     hangs_a_gpu: bool = False
     required_lines: set[int] = field(default_factory=set)
     allowed_lines: set[int] = field(default_factory=set)
@@ -40,6 +42,8 @@ class Case:
             self.says = text.removeprefix("// Says: ")
         elif text.startswith("// Options: "):
             self.options = text.split()[2:]
+        elif text == "// A warning.":
+            self.is_warning = True
         elif text == "// Hangs a GPU.":
             self.hangs_a_gpu = True
         elif text.endswith(("// <-", "// <- perhaps")):

@@ -77,7 +77,7 @@ def judge(case: Case, run: Run) -> str | None:
         return f"lines {sorted(named)} are named, and {sorted(case.allowed_lines)} are marked"
     if not any(case.says in finding["message"] for finding in findings):
         return f"no message says {case.says!r}"
-    if run.status != (0 if case.kind == "order-dependent" else FINDING_STATUS):
+    if run.status != (0 if case.kind == "order-dependent" or case.is_warning else FINDING_STATUS):
         return f"the exit status is {run.status}"
     return None
 

@@ -178,6 +178,7 @@ Finding explain(const Conflict& conflict, const RunningLaunch& running,
                       "the cluster, until its peers are done";
   } else if (conflict.cause == Cause::store_at_exit) {
     finding.kind = Kind::async_hazard;
+    finding.severity = Severity::warning;  // Kernels in wide use do this.
     finding.message = fmt::format("{} may outlast its block; {} must come before the exit", access,
                                   wait_for(Track::bulk_read));
   } else if (conflict.earlier_transfer != nullptr) {

@@ -38,6 +38,7 @@ PAIR(highest_block_taken_for_the_last) {
 // == exit_under_a_store: async-hazard
 // A block exits, and gives up its shared memory, while a bulk store may still read it.
 // Says: outlast
+// A warning.
 template <bool Mended>
 __global__ void store_and_leave(int* out) {
   __shared__ alignas(16) int tile[64];
