@@ -240,7 +240,8 @@ bool ResidentWarps::synchronize(std::uint32_t id, std::uint32_t slot, const Step
 
 void ResidentWarps::arrive(Meeting& meeting, Cycles time) {
   meeting.time = std::max(meeting.time, time);
-  if (meeting.missing == 0 || --meeting.missing != 0) return;
+  if (meeting.missing == 0) return;
+  if (--meeting.missing != 0) return;
   for (std::uint32_t id = std::exchange(meeting.first_waiter, none); id != none;
        id = warps_[id].next_waiter) {
     wake(id, meeting.time);

@@ -97,7 +97,10 @@ std::string in_binary_units(std::uint64_t bytes) {
   if (bytes < 1024) return fmt::format("{} B", bytes);
   double amount = static_cast<double>(bytes) / 1024;
   const char* prefix = "KMGTPE";
-  for (; amount >= 1024; amount /= 1024) ++prefix;
+  while (amount >= 1024) {
+    amount /= 1024;
+    ++prefix;
+  }
   std::string digits = fmt::format("{:.{}f}", amount, amount < 100 ? 1 : 0);
   if (digits.ends_with(".0")) digits.resize(digits.size() - 2);
   return fmt::format("{} {}iB", digits, *prefix);
