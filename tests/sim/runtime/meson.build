@@ -25,8 +25,9 @@ if toolkit_library['cublas'].found()
 endif
 foreach source, options : recorded
   name = source.split('.')[0]
+  # Meson searches this folder for headers, where a program named `memory` would hide <memory>.
   program = executable(
-    name,
+    'recorded_' + name,
     'recorded' / source,
     cuda_args: options.get('cuda_args', []),
     dependencies: [tilecheck_control, options.get('dependencies', [])],
