@@ -2,6 +2,7 @@
 #pragma once
 
 #ifdef __CUDA__
+// NOLINTBEGIN(readability-identifier-naming)
 template <class T>
 __device__ T __ldca(const T* address);
 template <class T>
@@ -12,4 +13,5 @@ template <class T>
 __device__ void __stcs(T* address, T value);
 template <class T>
 __device__ void __stwb(T* address, T value);
+// NOLINTEND(readability-identifier-naming)
 #endif

@@ -43,7 +43,7 @@ std::string describe(const Tensor& tensor, std::uint64_t address) {
     return fmt::format("offset {} of \"{}\" ({} bytes)",
                        static_cast<std::int64_t>(address - tensor.base), tensor.name, tensor.bytes);
   }
-  const std::string element =
+  std::string element =
       fmt::format("element [{}] of \"{}\"", list_of(tensor.index_of(address), ", "), tensor.name);
   if (tensor.elements_around(address).bytes != 0) return element;
   std::vector<std::uint64_t> extents(tensor.dimensions.size());

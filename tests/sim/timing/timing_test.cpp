@@ -95,7 +95,7 @@ TEST_F(Timing, DramAndTheWindowEachLimitAStream) {
       "mad.wide.u32 %d0, %t, 16, %data; ld.global.v4.u32 {%r0, %r2, %r3, %r4}, [%d0];";
   shape.blocks_per_sm = 2;
   device.timing.memory.lines_in_flight = 16;
-  EXPECT_NEAR(cycles(read, 1024, 32), 1024 / 16 * 1000, 2500);
+  EXPECT_NEAR(cycles(read, 1024, 32), 1024.0 / 16 * 1000, 2500);
   device.timing.memory.lines_in_flight = 1024;
   device.timing.memory.dram_efficiency = 1;
   device.timing.memory.dram_row_cycles = 0;

@@ -37,10 +37,12 @@ class StoredRows final : public events::StoredData {
 
   [[nodiscard]] bool changes_memory(unsigned lane) const override {
     const CoreRow row = row_of(lane);
+    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): a row has no padding.
     return std::memcmp(rows_[lane], &row, core_row_bytes) != 0;
   }
   [[nodiscard]] bool is_same_in(unsigned lane, unsigned other_lane) const override {
     const std::array rows{row_of(lane), row_of(other_lane)};
+    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): a row has no padding.
     return std::memcmp(&rows[0], &rows[1], core_row_bytes) == 0;
   }
 
