@@ -22,7 +22,9 @@ AccessCheck::AccessCheck(RunningLaunch& launch, ClusterNotes& notes, const Acces
       floor_(precedences[0].floor()),
       thread_mask_(launch.format().thread_mask()),
       rivals_(writes(accessor.role) ? ~0U : bit(Role::write) | bit(Role::strong_write)),
-      is_synchronous_(!accessor.mode.asynchronous) {
+      is_synchronous_(!accessor.mode.asynchronous),
+      is_atomic_with_itself_(accessor.role == Role::strong_write && !accessor.mode.rounds &&
+                             accessor.mode.scope >= events::Scope::device) {
   ++notes.accesses;
 }
 
@@ -42,6 +44,11 @@ inline bool AccessCheck::is_settled(Cell earlier, Role role, Cell cell) {
   if (earlier == settled_ || earlier < floor_) return true;
   if (is_synchronous_ && is_same_threads(earlier, cell) && !CellLanes(cell).are_several())
     return true;
+  // Integer atomics of one instruction, with a wide enough scope.
+  if (is_strong(role) && is_atomic_with_itself_ && earlier >= launch_.format().base() &&
+      launch_.format().site(earlier) == launch_.format().site(cell)) {
+    return true;
+  }
   for (const Precedence& precedence : precedences_) {
     if (!precedence.is_wholly_over(earlier)) return false;
     if (must_be_fenced(role) && !precedence.is_fenced(earlier, 0)) return false;
@@ -54,7 +61,8 @@ inline bool AccessCheck::has_unsettled(ShadowPage& page, Granules range, Cell ce
                                        unsigned roles) {
   for (const Plane& plane : page.planes()) {
     if ((roles & bit(plane.key.role)) == 0 || !is_live(plane)) continue;
-    for (std::uint32_t i = range.first; i < range.end; ++i) {
+    for (std::uint32_t i = range.first; i < range.end;
+         i = end_of_run(plane.cells.get(), i, range.end)) {
       if (!is_settled(plane.cells[i], plane.key.role, cell)) return true;
     }
   }

@@ -90,6 +90,7 @@ class AccessCheck {
   const Cell thread_mask_;
   const unsigned rivals_;  // a bit for each Role
   const bool is_synchronous_;
+  const bool is_atomic_with_itself_;
   Cell settled_ = 0;     // the last cell found to be so
   Cell superseded_ = 0;  // likewise
   bool forgot_ = false;

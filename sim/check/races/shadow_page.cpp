@@ -13,7 +13,8 @@ void ShadowPage::refine(unsigned shift) {
   shift_ = shift;
   for (Plane& plane : planes_) {
     auto cells = std::make_unique_for_overwrite<Cell[]>(granule_count());
-    for (std::uint32_t i = 0; i < granule_count(); ++i) cells[i] = plane.cells[i >> split];
+    for (std::uint32_t i = 0; i < granule_count() >> split; ++i)
+      std::fill_n(&cells[i << split], 1U << split, plane.cells[i]);
     plane.cells = std::move(cells);
   }
 }

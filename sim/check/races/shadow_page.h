@@ -1,6 +1,7 @@
 // The accesses that are remembered for 4 KiB of memory.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <boost/container/small_vector.hpp>
 #include <cstdint>
@@ -39,6 +40,13 @@ struct Plane {
   Cell stamp = 0;  // of its latest use, to tell when all of it is out of date
   std::unique_ptr<Cell[]> cells;
 };
+
+// The first of cells (first, end) that differs from the first, or else `end`.
+inline std::uint32_t end_of_run(const Cell* cells, std::uint32_t first, std::uint32_t end) {
+  const Cell cell = cells[first];
+  while (++first < end && cells[first] == cell) continue;
+  return first;
+}
 
 // Granules are as large as the page's accesses allow: 128 bytes, if warps access adjacent words.
 class ShadowPage {
@@ -81,18 +89,23 @@ class ShadowPage {
     Cell* const least = use_plane(key, stamp);
     Cell* greatest = nullptr;
     bool forgot = false;
-    for (std::uint32_t i = range.first; i < range.end; ++i) {
-      if (is_superseded(least[i])) {
-        least[i] = cell;
+    // Neighbouring granules mostly hold the same, and are then decided together.
+    for (std::uint32_t i = range.first, end = 0; i < range.end; i = end) {
+      const Cell low = least[i];
+      end = end_of_run(least, i, range.end);
+      if (is_superseded(low)) {
+        std::fill(least + i, least + end, cell);
         continue;
       }
-      if (least[i] == cell) continue;
+      if (low == cell) continue;
       if (greatest == nullptr) greatest = use_plane({key.role, true, key.actor}, stamp);
-      const Cell other = std::max(least[i], cell);
-      least[i] = std::min(least[i], cell);
-      const bool is_free = is_superseded(greatest[i]);
-      forgot |= !is_free && greatest[i] != other;
-      greatest[i] = is_free ? other : std::max(greatest[i], other);
+      const Cell high = greatest[i];
+      end = end_of_run(greatest, i, end);
+      const Cell other = std::max(low, cell);
+      const bool is_free = is_superseded(high);
+      forgot |= !is_free && high != other;
+      if (cell < low) std::fill(least + i, least + end, cell);
+      if (is_free || other > high) std::fill(greatest + i, greatest + end, other);
     }
     return forgot;
   }
