@@ -43,9 +43,9 @@ struct Plane {
 
 // The first of cells (first, end) that differs from the first, or else `end`.
 inline std::uint32_t end_of_run(const Cell* cells, std::uint32_t first, std::uint32_t end) {
-  const Cell cell = cells[first];
-  while (++first < end && cells[first] == cell) continue;
-  return first;
+  std::uint32_t next = first + 1;
+  while (next < end && cells[next] == cells[first]) ++next;
+  return next;
 }
 
 // Granules are as large as the page's accesses allow: 128 bytes, if warps access adjacent words.
