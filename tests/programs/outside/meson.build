@@ -35,6 +35,7 @@ triton_runner = executable(
 triton_launches = custom_target(
   input: ['compile_triton.py', 'triton_kernels.py'],
   output: 'launches.txt',
+  build_by_default: true,
   command: [python, '@INPUT0@', '@OUTDIR@'],
 )
 commands += {'triton': [triton_runner, triton_launches]}
