@@ -66,11 +66,14 @@ def build_flags() -> dict[Path, list[str]]:
     return {(BUILD / entry["file"]).resolve(): parsing_flags(entry["command"]) for entry in entries}
 
 
+def needs_cutlass(path: Path) -> bool:
+    names = (name for file in with_includes(path) for name in INCLUDE.findall(text_of(file)))
+    return any(name.startswith(("cutlass/", "cute/")) for name in names)
+
+
 def can_be_parsed(path: Path) -> bool:
     """False for a file that needs CUTLASS, unless `./dev test --outside` has built it."""
-    names = (name for file in with_includes(path) for name in INCLUDE.findall(text_of(file)))
-    needs_cutlass = any(name.startswith(("cutlass/", "cute/")) for name in names)
-    return path in build_flags() or not needs_cutlass
+    return path in build_flags() or not needs_cutlass(path)
 
 
 def clang_flags(path: Path) -> list[str]:
@@ -80,6 +83,8 @@ def clang_flags(path: Path) -> list[str]:
     if is_cuda(path):
         language = ["-xcuda", f"--cuda-path={cuda}", "--cuda-gpu-arch=sm_90a", "--cuda-host-only"]
         language += ["-D_CG_CLUSTER_INTRINSICS_AVAILABLE", f"--include={CUDA_GAPS}"]
+        if needs_cutlass(path):  # It offers Hopper's kernels only to a recent nvcc.
+            language += ["-D__CUDACC_VER_MAJOR__=13", "-D__CUDACC_VER_MINOR__=0"]
     return [
         *language,
         "-std=c++20",
