@@ -66,6 +66,12 @@ void silence_streams() {
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) dup2(null, stream);
 }
 
+bool send_streams_to(const fs::path& log_file) {
+  silence_streams();
+  const int log = open(log_file.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
+  return log >= 0 && dup2(log, STDOUT_FILENO) >= 0 && dup2(log, STDERR_FILENO) >= 0;
+}
+
 Ending ending_of(int wait_status) {
   if (!WIFSIGNALED(wait_status)) return {.status = WEXITSTATUS(wait_status)};
   return {.status = 128 + WTERMSIG(wait_status), .signal = WTERMSIG(wait_status)};
@@ -123,9 +129,15 @@ Ending Supervisor::run(const Invocation& invocation) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);  // a timeout that kills us must not leave it running
     sigprocmask(SIG_SETMASK, &original_mask_, nullptr);
     if (invocation.is_silent) silence_streams();
+    if (!invocation.log_file.empty() && !send_streams_to(invocation.log_file)) {
+      executor.set_error({errno, std::generic_category()}, "cannot redirect its output");
+    }
     if (!invocation.output_file.empty() &&
         std::freopen(invocation.output_file.c_str(), "w", stdout) == nullptr) {
       executor.set_error({errno, std::generic_category()}, "cannot redirect its output");
+    }
+    if (!invocation.folder.empty() && chdir(invocation.folder.c_str()) != 0) {
+      executor.set_error({errno, std::generic_category()}, "cannot enter its folder");
     }
   };
   std::fflush(nullptr);  // or the child would write what is buffered a second time

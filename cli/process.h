@@ -34,6 +34,8 @@ struct Invocation {
   Arguments arguments{};
   Environment environment{};            // on top of ours
   std::filesystem::path output_file{};  // for its standard output; empty leaves it ours
+  std::filesystem::path log_file{};     // for its output and errors; it then has no input
+  std::filesystem::path folder{};       // where it starts; empty for ours
   bool is_silent = false;               // its three streams are /dev/null
   // Asked ten times a second. Once it is true, the program and its descendants are killed.
   std::function<bool()> has_run_enough{};
