@@ -10,7 +10,7 @@
 namespace tilecheck::cli {
 
 Coverage::Coverage(std::span<const instrument::CountedModule> modules) {
-  for (const auto& [module, passes] : modules) {
+  for (const auto& [module, passes, counters_of_parts] : modules) {
     const SourcePlaces places(module);
     for (std::size_t i = 0; i < passes.size(); ++i) add(module.functions[i], passes[i], places);
   }

@@ -45,9 +45,11 @@ std::string describe(const Mutant& mutant) {
 
 std::vector<Mutant> mutants_of(std::span<const instrument::CountedModule> modules) {
   std::map<std::string, Mutant> by_id;
-  for (const auto& [module, passes] : modules) {
+  std::map<std::string, std::set<std::string>> parts_of;
+  for (const auto& [module, passes, counters_of_parts] : modules) {
     const SourcePlaces places(module);
-    for (const instrument::Mutation& mutation : instrument::mutations_of(module)) {
+    const std::vector<instrument::Mutation> mutations = instrument::mutations_of(module);
+    for (const instrument::Mutation& mutation : mutations) {
       const ptx::Function& function = module.functions[mutation.function];
       const ptx::Instruction& instruction = function.body[mutation.instruction];
       const std::vector<instrument::Passes>& counts = passes[mutation.function];
@@ -64,10 +66,20 @@ std::vector<Mutant> mutants_of(std::span<const instrument::CountedModule> module
                      places.of(function, function.body[mutation.located])};
       mutant.fate = is_reached ? Fate::survived : Fate::not_reached;
     }
+    for (const auto& [part, counters] : counters_of_parts) {
+      const auto own_passes = instrument::read_probes(module, counters);
+      for (const instrument::Mutation& mutation : mutations) {
+        if (own_passes[mutation.function][mutation.instruction].reached == 0) continue;
+        parts_of[mutation.mutant].insert(part);
+      }
+    }
   }
   std::vector<Mutant> mutants;
   mutants.reserve(by_id.size());
-  for (auto& [id, mutant] : by_id) mutants.push_back(std::move(mutant));
+  for (auto& [id, mutant] : by_id) {
+    mutant.parts = std::move(parts_of[id]);
+    mutants.push_back(std::move(mutant));
+  }
   std::ranges::stable_sort(mutants, {}, order_of);
   return mutants;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -24,7 +25,8 @@ struct Mutant {
   events::Site site{};
   std::uint32_t instructions = 0;
   Fate fate = Fate::not_reached;
-  std::string evidence{};  // the finding's kind, or the exit status
+  std::string evidence{};         // the finding's kind, or the exit status
+  std::set<std::string> parts{};  // of the program, that ran it
 };
 
 // In the order of their source lines, each as not reached or survived. Only kernels that were

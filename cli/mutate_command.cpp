@@ -86,8 +86,21 @@ class Judge {
   check::Report unchanged_;
 };
 
+// A block that does much more than any whole launch did before will not end.
+std::uint64_t step_limit_for_mutants(const check::Report& unchanged, std::uint64_t given) {
+  if (given != check::Settings{}.step_limit) return given;
+  std::uint64_t longest = 0;
+  for (const check::Launch& launch : unchanged.launches) {
+    longest = std::max(longest, launch.warp_instructions);
+  }
+  return std::min(given, 1'000'000 + 4 * longest);
+}
+
 // False if a signal asked `tilecheck` to stop.
-bool try_mutant(Simulation& simulation, const Judge& judge, Clock::duration limit, Mutant& mutant) {
+bool try_mutant(Simulation& simulation, const Judge& judge, Clock::duration limit,
+                Simulation::MutantRun run, Mutant& mutant) {
+  run.mutant = mutant.id;
+  for (const std::string& part : mutant.parts) run.spared_parts.erase(part);
   const Clock::time_point start = Clock::now();
   Clock::duration next_look = 200ms;
   std::optional<check::Report> decisive;
@@ -99,7 +112,7 @@ bool try_mutant(Simulation& simulation, const Judge& judge, Clock::duration limi
       decisive = std::move(so_far);
     return decisive || elapsed >= limit;
   };
-  std::optional<Outcome> outcome = simulation.run_mutant(mutant.id, has_run_enough);
+  std::optional<Outcome> outcome = simulation.run_mutant(run, has_run_enough);
   if (!outcome) return false;
   if (decisive) outcome->report = std::move(*decisive);
   judge.sentence(mutant, *outcome);
@@ -132,7 +145,7 @@ int mutate_command(const Arguments& arguments) {
   std::optional<OutputFile> json;
   if (!json_file.empty()) json = simulation.open_output(json_file);
 
-  simulation.count_instructions();
+  simulation.count_by_parts();
   const Outcome unchanged = simulation.run();
   if (unchanged.exit_status() != 0) {
     fmt::print(stderr, "tilecheck: the program must pass before its kernels can be mutated\n");
@@ -148,10 +161,18 @@ int mutate_command(const Arguments& arguments) {
   const Judge judge(unchanged.report);
   const Clock::duration limit =
       timeout != 0 ? std::chrono::seconds(timeout) : 5s + 5 * unchanged.ending.duration;
+  Simulation::MutantRun run{"", simulation.parts(),
+                            step_limit_for_mutants(unchanged.report, request.settings.step_limit)};
+  // A test that fails when its properties are left out would kill every mutant.
+  if (!run.spared_parts.empty()) {
+    Mutant none{"none"};
+    if (!try_mutant(simulation, judge, limit, run, none)) return 1;
+    if (none.is_killed()) run.spared_parts.clear();
+  }
   for (std::size_t i = 0; i < mutants.size(); ++i) {
     Mutant& mutant = mutants[i];
     if (mutant.fate == Fate::not_reached) continue;
-    if (!try_mutant(simulation, judge, limit, mutant)) return 1;
+    if (!try_mutant(simulation, judge, limit, run, mutant)) return 1;
     fmt::print(stderr, "[{}/{}] {}: {}\n", i + 1, mutants.size(), title_of(mutant),
                mutant.is_killed() ? "killed by " + mutant.evidence : "survived");
   }

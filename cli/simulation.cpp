@@ -23,6 +23,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr unsigned max_jobs = 1024;
+constexpr std::size_t longest_variable = 100'000;  // Linux allows 128 KiB
 
 bool is_source(const fs::path& program) { return program.extension() == ".cu"; }
 
@@ -189,6 +190,7 @@ Outcome Simulation::run(stream::TraceSink* trace,
   }
   if (trace != nullptr) request_.settings.trace_folder = folder.path();
   if (counts_) invocation_.environment[instrument::counts_variable] = folder.path();
+  if (counts_parts_) invocation_.environment[instrument::parts_variable] = folder.path();
   Outcome outcome{.device = device_, .report = {}, .ending = run_once(trace)};
   outcome.report = report();
   if (const auto missed =
@@ -217,7 +219,8 @@ Ending Simulation::run_once(stream::TraceSink* trace) {
   std::optional<Progress> progress;
   std::optional<stream::Receiver> receiver;
   if (trace != nullptr) receiver.emplace(folder_->path(), progress.emplace(*trace));
-  check::Settings settings = settings_for_children(request_.settings, report_file());
+  check::Settings& settings = children_settings_;
+  settings = settings_for_children(request_.settings, report_file());
   if (!settings.waivers_file.empty()) {
     // The original may be a pipe, or change during the run.
     settings.waivers_file = folder_->path() / "waivers.toml";
@@ -243,11 +246,23 @@ std::vector<instrument::CountedModule> Simulation::counts() const {
   return instrument::read_counts(folder_->path());
 }
 
-std::optional<Outcome> Simulation::run_mutant(const std::string& mutant,
+std::set<std::string> Simulation::parts() const { return instrument::read_parts(folder_->path()); }
+
+std::optional<Outcome> Simulation::run_mutant(const MutantRun& run,
                                               std::function<bool()> has_run_enough) {
   Invocation invocation = invocation_;
   invocation.environment[instrument::counts_variable] = "";
-  invocation.environment[instrument::mutant_variable] = mutant;
+  invocation.environment[instrument::parts_variable] = "";
+  invocation.environment[instrument::mutant_variable] = run.mutant;
+  // A part that is cut off the end only runs for nothing.
+  invocation.environment[instrument::spared_parts_variable] =
+      fmt::to_string(fmt::join(run.spared_parts, " ")).substr(0, longest_variable);
+  invocation.environment["GTEST_FAIL_FAST"] = "1";
+  check::Settings settings = children_settings_;
+  settings.step_limit = run.step_limit;
+  for (auto& [name, value] : to_environment(settings)) {
+    invocation.environment[name] = std::move(value);
+  }
   invocation.is_silent = true;
   invocation.has_run_enough = std::move(has_run_enough);
   OutputFile(report_file()).write("");

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "cli/command.h"
@@ -72,12 +73,19 @@ class Simulation {
   void allow_skipping(std::function<void()> reset_trace);
   // Before run(): has the program count the threads that pass each instruction, for counts().
   void count_instructions() { counts_ = true; }
+  // The same, and part by part too, in a program that has parts.
+  void count_by_parts() { counts_ = counts_parts_ = true; }
   [[nodiscard]] std::vector<instrument::CountedModule> counts() const;
+  [[nodiscard]] std::set<std::string> parts() const;
 
+  struct MutantRun {
+    std::string mutant;
+    std::set<std::string> spared_parts;
+    std::uint64_t step_limit;
+  };
   // After run(): runs the program again as this mutant, with no input and no output, and kills it
   // once `has_run_enough` says so. Empty if a signal has asked `tilecheck` to stop.
-  std::optional<Outcome> run_mutant(const std::string& mutant,
-                                    std::function<bool()> has_run_enough);
+  std::optional<Outcome> run_mutant(const MutantRun& run, std::function<bool()> has_run_enough);
   // What the latest run has reported so far.
   [[nodiscard]] check::Report report() const;
 
@@ -92,9 +100,11 @@ class Simulation {
   std::filesystem::path program_;
   Installation installation_;
   bool counts_ = false;
+  bool counts_parts_ = false;
   std::function<void()> reset_trace_;
   std::optional<Supervisor> supervisor_;
   std::optional<TemporaryFolder> folder_;  // goes first, since the supervisor may end the process
+  check::Settings children_settings_;
   Invocation invocation_;
 };
 

@@ -7,6 +7,7 @@ properties_archive = static_library(
   'library/compare.cpp',
   'library/contents.cpp',
   'library/findings.cpp',
+  'library/mutation.cpp',
   'library/numbers.cpp',
   'library/ready_properties.cpp',
   'library/saved_cases.cpp',

@@ -44,14 +44,15 @@ std::uint64_t seed_of(Scene& scene, const std::string& tensor) {
 
 Tensor filled(Scene& scene, const std::string& name, Role role, Type type, const Shape& shape,
               const TensorOptions& options) {
-  const Storage& storage = scene.add(checked(name), role, type, shape, options);
+  Storage& storage = scene.add(checked(name), role, type, shape, options);
   const auto draw = [&](Dice& dice) {
     return options.values.non_finite && dice.chance(25) ? dice.between(3, 4)
                                                         : dice.between(1, 5) / 2 % 3;
   };
   const Flavour last = options.values.non_finite ? Flavour::any_bits : Flavour::cancelling;
   const Choice flavour = scene.choose(name + ".values", {0, static_cast<int>(last), 0}, draw);
-  fill_values(storage, static_cast<Flavour>(flavour.value), seed_of(scene, name));
+  storage.fill = [&storage, kind = static_cast<Flavour>(flavour.value),
+                  seed = seed_of(scene, name)] { fill_values(storage, kind, seed); };
   return Tensor(scene.tensors.back());
 }
 

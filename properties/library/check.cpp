@@ -3,12 +3,12 @@
 #include <tilecheck/control.h>
 
 #include <cerrno>
-#include <cstdlib>
 #include <iostream>
 #include <optional>
 #include <utility>
 
 #include "properties/library/findings.h"
+#include "properties/library/mutation.h"
 #include "properties/library/saved_cases.h"
 #include "properties/library/search.h"
 #include "properties/library/text.h"
@@ -19,11 +19,6 @@ namespace tilecheck::properties {
 namespace {
 
 using Status = Result::Status;
-
-std::string variable(const char* name) {
-  const char* const value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 std::string shell_word(const std::string& word) {
   const char* const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./=";
@@ -55,10 +50,10 @@ int next_search() {
 // One search of the running test.
 class Session {
  public:
-  Session(const Property& property, const Options& options, bool uses_files)
+  Session(const Property& property, const Options& options, bool is_check)
       : title_(running_test().name() == property.name ? test_name()
                                                       : test_name() + '.' + property.name),
-        uses_files_(uses_files && !is_mutant_) {
+        is_check_(is_check) {
     rc::detail::Configuration defaults;
     defaults.testParams.seed = control::seed();
     defaults.testParams.maxSuccess = options.cases;
@@ -75,8 +70,9 @@ class Session {
               settings_.seed ^ hash_of(title_),
               settings_.maxSuccess,
               settings_.maxDiscardRatio,
-              !settings_.disableShrinking && !is_mutant_};
-    if (!uses_files_) return plan;
+              !settings_.disableShrinking,
+              !wants_only_a_verdict()};
+    if (!is_check_) return plan;
     if (!only_case_.empty()) {
       try {
         return {.first = {read_saved_case(only_case_)}, .shrinks = false};
@@ -97,7 +93,7 @@ class Session {
 
   // Saves the case.
   [[nodiscard]] std::string how_to_repeat(const Choices& choices) const {
-    if (!uses_files_) return {};
+    if (!is_check_ || wants_only_a_verdict()) return {};
     std::string note;
     std::string setting = "TILECHECK_CASE=" + shell_word(only_case_);
     try {
@@ -118,10 +114,11 @@ class Session {
   }
 
  private:
+  // A mutant's failures are not the kernel's.
+  [[nodiscard]] bool wants_only_a_verdict() const { return is_check_ && is_mutant(); }
+
   std::string title_;
-  // `tilecheck mutate` wants only a verdict, and its failures are not the kernel's.
-  bool is_mutant_ = !variable("TILECHECK_MUTANT").empty();
-  bool uses_files_;
+  bool is_check_;  // or else it is for `evaluate`, which uses no files
   std::string only_case_ = variable("TILECHECK_CASE");
   rc::detail::TestParams settings_;
 };
@@ -142,11 +139,16 @@ Result result_of(const Outcome& outcome, const Property& property, const Session
   return result;
 }
 
-Result run_search(const Description& describe, const Property& property, const Options& options,
-                  bool uses_files) try {
+Result run_search(const Subject& subject, bool is_check,
+                  std::optional<std::size_t> battery = std::nullopt) try {
+  const Property& property = subject.property;
   const int number = next_search();
   if (is_worker()) {
-    serve(number, describe, property, options);
+    serve(number, subject);
+    return {};
+  }
+  const std::string name = text(test_name(), '\n', number);
+  if (is_check && (misses_the_mutant(name) || (is_mutant() && testing::Test::HasFailure()))) {
     return {};
   }
   if (property.needs_simulator && !control::is_simulated()) {
@@ -155,15 +157,19 @@ Result run_search(const Description& describe, const Property& property, const O
   if (const std::string earlier = take_findings(); !earlier.empty()) {
     throw Invalid("there were errors before its first case:\n" + earlier);
   }
-  const Session session(property, options, uses_files);
+  const Session session(property, subject.options, is_check);
   const bool is_isolated = !control::is_simulated() || variable("TILECHECK_ISOLATE") == "1";
-  Worker worker(test_name(), number, options.seconds);
+  Worker worker({test_name(), number, battery, subject.options.seconds});
   const Judge ask = [&](const Question& question) {
-    return is_isolated ? worker.judge(question) : judge(describe, property, options, question);
+    return is_isolated ? worker.judge(question)
+                       : judge(subject.describe, property, subject.options, question);
   };
-  return result_of(search(ask, session.plan()), property, session);
+  const Footprint footprint(name);
+  const Outcome outcome = search(ask, session.plan());
+  footprint.save();
+  return result_of(outcome, property, session);
 } catch (const Invalid& error) {
-  return {Status::invalid, text(property.name, " cannot be checked: ", error.what())};
+  return {Status::invalid, text(subject.property.name, " cannot be checked: ", error.what())};
 }
 
 void report(const Result& result, const char* file, int line) {
@@ -185,11 +191,11 @@ class BatteryTest final : public testing::Test {
 
 void check(const Description& describe, const Property& property, const Options& options,
            const char* file, int line) {
-  report(run_search(describe, property, options, true), file, line);
+  report(run_search({describe, property, options}, true), file, line);
 }
 
 Result evaluate(const Description& describe, const Property& property, const Options& options) {
-  return run_search(describe, property, options, false);
+  return run_search({describe, property, options}, false);
 }
 
 bool add_battery(const char* suite, const Description& describe, const Options& options,
@@ -199,8 +205,10 @@ bool add_battery(const char* suite, const Description& describe, const Options& 
         never_reads_skipped_rows(), takes_an_empty_batch(), repeats_exactly(), is_deterministic(),
         rows_ignore_their_batch(), ignores_layout(), ignores_workspace(),
         stays_within_traffic_budget(), verifies()}) {
+    const std::size_t place = battery_subjects().size();
+    battery_subjects().push_back({describe, property, options});
     const auto body = [=] {
-      Result result = run_search(describe, property, options, true);
+      Result result = run_search(battery_subjects()[place], true, place);
       if (result.status == Status::inapplicable) result.status = Status::skipped;
       report(result, file, line);
     };

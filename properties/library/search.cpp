@@ -42,7 +42,7 @@ void shrink(const Judge& judge, Outcome& outcome) {
 }
 
 Outcome explained(const Judge& judge, const Plan& plan, Outcome outcome) {
-  if (outcome.verdict.status != Status::failed) return outcome;
+  if (outcome.verdict.status != Status::failed || !plan.explains) return outcome;
   if (plan.shrinks) shrink(judge, outcome);
   Verdict again = judge({outcome.verdict.made, true});
   if (again.status == Status::failed) {

@@ -15,6 +15,7 @@ struct Plan {
   int cases = 0;
   int discards_per_case = 0;
   bool shrinks = true;
+  bool explains = true;
 };
 
 struct Outcome {

@@ -93,7 +93,12 @@ std::size_t Storage::allocated_bytes() const {
 
 std::byte* Storage::device_data() const { return allocation_ + start_of({}); }
 
+void Storage::settle() const {
+  if (fill) std::exchange(fill, nullptr)();
+}
+
 std::byte* Storage::host_data() const {
+  settle();
   return view == View::results && is_output() ? results.data() : host.data();
 }
 

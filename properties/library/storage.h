@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -60,6 +61,8 @@ struct Storage {
   [[nodiscard]] Bits bits_in(const HostBytes& copy, std::int64_t flat) const;
   void set_bits(std::int64_t flat, Bits bits) const;
 
+  // Calls `fill`, once.
+  void settle() const;
   // `fresh` is what an output or a workspace starts as.
   void upload(std::byte poison, std::byte fresh) const;
   // Fills `results`. Says what has changed that should not have, if anything.
@@ -89,6 +92,9 @@ struct Storage {
   std::vector<Stretch> stretches;  // by `flat`
   std::int64_t routed_rows = -1;   // of a routing table
   View view = View::device;
+  // Sets the contents. It waits until they are needed, since most cases of a property that has
+  // nothing to test are dropped unseen.
+  mutable std::function<void()> fill;
 
  private:
   // Bytes from the start of the allocation.

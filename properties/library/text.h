@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdlib>
 #include <sstream>
 #include <stdexcept>
 #include <string>
@@ -15,6 +16,12 @@ std::string text(const Part&... parts) {
   stream.precision(9);
   (stream << ... << parts);
   return stream.str();
+}
+
+// Of the environment; empty if it is not set.
+inline std::string variable(const char* name) {
+  const char* const value = std::getenv(name);
+  return value != nullptr ? value : "";
 }
 
 // "[2, 3]"

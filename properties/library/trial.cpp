@@ -69,6 +69,7 @@ Trial::Launched Trial::launch(const Variation& variation, const Precondition& pr
   describe_(scene.description);
   if (!scene.description.launch) throw Invalid("the description does not set `launch`");
   if (precondition) precondition(scene);
+  for (const auto& tensor : scene.tensors) tensor->settle();
   if (question_.explain && verdict.input.empty()) verdict.input = scene.input_text();
   if (before_launch_) before_launch_(verdict);
 

@@ -27,6 +27,7 @@ namespace {
 constexpr const char* search_variable = "TILECHECK_WORKER";
 constexpr int worker_socket = 198;  // its descriptor in the worker
 constexpr double seconds_to_start = 120;
+constexpr std::size_t own_subject = SIZE_MAX;  // in a question, for a place among the batteries'
 
 enum class Stage : std::uint8_t { ready, launching, done, done_and_lost };
 
@@ -101,15 +102,26 @@ std::vector<char*> pointers_to(std::vector<std::string>& words) {
 
 }  // namespace
 
-Worker::Worker(std::string test, int search, double seconds)
-    : test_(std::move(test)), search_(search), seconds_(seconds) {}
+std::vector<Subject>& battery_subjects() {
+  static std::vector<Subject> subjects;
+  return subjects;
+}
+
+Worker::Worker(Errand errand) : errand_(std::move(errand)) {
+  if (!errand_.battery) stop();
+}
+
+Worker::~Worker() {
+  if (!errand_.battery || has_seen_a_failure_) stop();
+}
 
 void Worker::start() {
   std::vector<std::string> words;
   std::ifstream command_line("/proc/self/cmdline");
   for (std::string word; std::getline(command_line, word, '\0');) words.push_back(word);
-  words.insert(words.end(), {"--gtest_filter=" + test_, "--gtest_output=", "--gtest_repeat=1"});
-  std::vector<std::string> environment{text(search_variable, '=', search_)};
+  words.insert(words.end(),
+               {"--gtest_filter=" + errand_.test, "--gtest_output=", "--gtest_repeat=1"});
+  std::vector<std::string> environment{text(search_variable, '=', errand_.search)};
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view setting = *entry;
     if (setting.starts_with("GTEST_SHARD_") || setting.starts_with("GTEST_TOTAL_SHARDS=")) continue;
@@ -159,15 +171,16 @@ int Worker::stop() {
 Verdict Worker::judge(const Question& question) {
   if (process_ == 0) start();
   std::ostringstream out;
-  out << question.choices << question.explain;
+  out << errand_.battery.value_or(own_subject) << ' ' << question.choices << question.explain;
   send_message(socket_, out.str());
   Verdict verdict{.made = question.choices};
   for (;;) {
-    const std::optional<std::string> message = receive_message(socket_, seconds_);
+    const std::optional<std::string> message = receive_message(socket_, errand_.seconds);
     if (!message || message->empty()) {
       const int status = stop();
       verdict.status = Verdict::Status::failed;
-      verdict.reason += !message ? text("it hung: there was no result after ", seconds_, " s\n")
+      verdict.reason += !message
+                            ? text("it hung: there was no result after ", errand_.seconds, " s\n")
                         : WIFSIGNALED(status)
                             ? text("the process was ended by ", strsignal(WTERMSIG(status)), '\n')
                             : text("the process exited with status ", WEXITSTATUS(status), '\n');
@@ -175,16 +188,15 @@ Verdict Worker::judge(const Question& question) {
     }
     const Stage stage = read_verdict(*message, verdict);
     if (stage == Stage::done_and_lost) stop();
+    has_seen_a_failure_ = has_seen_a_failure_ || verdict.status == Verdict::Status::failed;
     if (stage != Stage::launching) return verdict;
   }
 }
 
 bool is_worker() { return std::getenv(search_variable) != nullptr; }
 
-void serve(int search, const Description& describe, const Property& property,
-           const Options& options) {
-  const char* const wanted = std::getenv(search_variable);
-  if (wanted == nullptr || wanted != std::to_string(search)) return;
+void serve(int search, const Subject& subject) {
+  if (variable(search_variable) != std::to_string(search)) return;
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   Verdict greeting;
   if (const cudaError_t status = cudaFree(nullptr); status != cudaSuccess) {
@@ -196,7 +208,10 @@ void serve(int search, const Description& describe, const Property& property,
   for (;;) {
     std::istringstream in(receive_message(worker_socket, -1).value_or(""));
     Question question;
-    if (!(in >> question.choices >> question.explain)) std::_Exit(0);
+    std::size_t which = own_subject;
+    if (!(in >> which >> question.choices >> question.explain)) std::_Exit(0);
+    const auto& [describe, property, options] =
+        which == own_subject ? subject : battery_subjects().at(which);
     const Verdict verdict = judge(describe, property, options, question, [](const Verdict& so_far) {
       send_verdict(Stage::launching, so_far);
     });

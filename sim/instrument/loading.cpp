@@ -42,6 +42,16 @@ std::span<std::uint64_t> map_counters(const fs::path& path, std::size_t count) {
   return {static_cast<std::uint64_t*>(memory), count};
 }
 
+std::vector<std::uint64_t> read_counters(const fs::path& path, std::size_t count) {
+  std::vector<std::uint64_t> counters(count);
+  std::ifstream file(path, std::ios::binary);
+  if (!file.read(reinterpret_cast<char*>(counters.data()),
+                 static_cast<std::streamsize>(std::span(counters).size_bytes()))) {
+    throw std::runtime_error("cannot read the counts in " + path.string());
+  }
+  return counters;
+}
+
 // It appears whole, and after its counters.
 void publish(const fs::path& path, const std::string& text) {
   const fs::path draft = fmt::format("{}.{}", path.string(), getpid());
@@ -85,16 +95,24 @@ std::vector<CountedModule> read_counts(const fs::path& folder) {
     std::ostringstream text;
     text << std::ifstream(path, std::ios::binary).rdbuf();
     ptx::Module module = ptx::parse(text.view());
-    std::vector<std::uint64_t> counters(counters_needed(module));
-    std::ifstream file(counters_file(path), std::ios::binary);
-    if (!file.read(reinterpret_cast<char*>(counters.data()),
-                   static_cast<std::streamsize>(std::span(counters).size_bytes()))) {
-      throw std::runtime_error("cannot read the counts in " + counters_file(path).string());
-    }
-    auto passes = read_probes(module, counters);
+    const std::size_t count = counters_needed(module);
+    auto passes = read_probes(module, read_counters(counters_file(path), count));
     modules.push_back({std::move(module), std::move(passes)});
+    for (const fs::path& part : fs::directory_iterator(folder)) {
+      const fs::path added = part / counters_file(path.filename());
+      if (!fs::is_directory(part) || !fs::exists(added)) continue;
+      modules.back().counters_of_parts.emplace(part.stem(), read_counters(added, count));
+    }
   }
   return modules;
+}
+
+std::set<std::string> read_parts(const fs::path& folder) {
+  std::set<std::string> parts;
+  for (const fs::path& path : fs::directory_iterator(folder)) {
+    if (fs::is_directory(path) && path.has_extension()) parts.insert(path.stem());
+  }
+  return parts;
 }
 
 }  // namespace tilecheck::instrument
