@@ -64,6 +64,8 @@ cli_library = static_library(
   'calibrate_command.cpp',
   'doctor_command.cpp',
   'files.cpp',
+  'finding_json.cpp',
+  'finding_text.cpp',
   'installation.cpp',
   'json_report.cpp',
   'kernel_filter.cpp',

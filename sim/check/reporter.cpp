@@ -23,14 +23,23 @@ void print(std::string_view kind, const std::string& message, const events::Site
 
 }  // namespace
 
-Reporter::Reporter(const Settings& settings)
-    : checks_(settings.checks),
-      run_requires_determinism_(settings.deterministic),
-      file_(settings.report_file) {
-  if (!settings.waivers_file.empty()) {
-    waivers_ = parse_waivers(read_waivers_text(settings.waivers_file), settings.waivers_file);
-  }
+Reporter::Reporter(const Settings& settings) : file_(settings.report_file) {
+  reconfigure(settings);
   notice_new_process();
+}
+
+void Reporter::reconfigure(const Settings& settings) {
+  const std::string& file = settings.waivers_file;
+  waivers_ = file.empty() ? std::vector<Waiver>{} : parse_waivers(read_waivers_text(file), file);
+  checks_ = settings.checks;
+  run_requires_determinism_ = settings.deterministic;
+}
+
+std::string Reporter::take_records() {
+  findings_.clear();
+  obstacles_.clear();
+  return encode({.process = process_, .body = Record::Program{program_invocation_name}}) +
+         std::exchange(records_, {});
 }
 
 void Reporter::add_finding(Finding finding) {
@@ -45,7 +54,7 @@ void Reporter::add_finding(Finding finding) {
     finding.waiver = waiver - waivers_.begin();
     return send(std::move(finding));
   }
-  if (file_.empty()) print(name_of(finding.kind), finding.message, finding.site);
+  if (is_unheard()) print(name_of(finding.kind), finding.message, finding.site);
   send(finding);
   merge(findings_, std::move(finding));
 }
@@ -59,7 +68,7 @@ void Reporter::add_fault(const events::Fault& fault, std::string_view kernel) {
 }
 
 void Reporter::add_obstacle(Obstacle obstacle) {
-  if (file_.empty()) print("cannot run", obstacle.message, obstacle.site);
+  if (is_unheard()) print("cannot run", obstacle.message, obstacle.site);
   send(obstacle);
   if (std::ranges::count(obstacles_, obstacle.message, &Obstacle::message) == 0) {
     obstacles_.push_back(std::move(obstacle));
@@ -90,7 +99,9 @@ void Reporter::notice_new_process() {
 
 void Reporter::send(Record::Body body) {
   notice_new_process();
-  append({.process = process_, .body = std::move(body)});
+  const Record record{.process = process_, .body = std::move(body)};
+  if (keeps_records_) records_ += encode(record);
+  append(record);
 }
 
 // The file is opened each time because the program may close any descriptor. One write with

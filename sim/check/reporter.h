@@ -22,6 +22,14 @@ class Reporter {
   // Throws std::invalid_argument if the waivers cannot be read.
   explicit Reporter(const Settings& settings);
 
+  // Takes the checks, waivers and determinism from these. If it throws, nothing has changed.
+  void reconfigure(const Settings& settings);
+
+  // For a process that reads its own report: keeps the records too, and prints nothing.
+  void keep_records(bool keeps) { keeps_records_ = keeps; }
+  // Those kept since the last call, as read_report takes them.
+  std::string take_records();
+
   // Decides whether an order-dependent sum is an error. Settings::deterministic overrides it.
   void require_determinism(bool required) { program_requires_determinism_ = required; }
 
@@ -42,15 +50,18 @@ class Reporter {
   void clear_findings();
 
  private:
+  [[nodiscard]] bool is_unheard() const { return file_.empty() && !keeps_records_; }
   void notice_new_process();
   void send(Record::Body body);
   void append(const Record& record) const;
 
   std::set<Kind> checks_;
   std::vector<Waiver> waivers_;
-  bool run_requires_determinism_;
+  bool run_requires_determinism_ = false;
   bool program_requires_determinism_ = false;
   std::string file_;
+  bool keeps_records_ = false;
+  std::string records_;
   Record::Process process_;
   std::vector<Finding> findings_;
   std::vector<Obstacle> obstacles_;

@@ -11,7 +11,6 @@ exec_sources = files(
   'decode/value_table.cpp',
   'decode/variable_layout.cpp',
   'executor.cpp',
-  'module.cpp',
   'ops/faults.cpp',
   'ops/host_isa.cpp',
   'passes/allocate_registers.cpp',
@@ -39,10 +38,8 @@ exec_sources = files(
   'spaces/atomic_operation.cpp',
   'spaces/cache_policy.cpp',
   'spaces/device_heap.cpp',
-  'spaces/device_memory.cpp',
   'spaces/pages.cpp',
   'spaces/tensor_box.cpp',
-  'spaces/tensor_map.cpp',
 )
 
 instruction_sources = files(
@@ -105,6 +102,18 @@ subdir('instructions/async')
 subdir('instructions/tensor')
 subdir('undefined')
 
+# The stand-ins and the Python module call these from other shared libraries, so they are visible.
+exported = static_library(
+  'exec_exported',
+  'module.cpp',
+  'schedule/interrupt.cpp',
+  'spaces/device_memory.cpp',
+  'spaces/tensor_map.cpp',
+  'undefined/memory_states.cpp',
+  dependencies: [hot_code, exec_dependencies],
+  pic: true,
+)
+
 sim_exec = declare_dependency(
   link_with: [
     static_library(
@@ -117,6 +126,7 @@ sim_exec = declare_dependency(
       pic: true,
     ),
     estimate,
+    exported,
     hangs,
   ],
   dependencies: exec_dependencies,

@@ -37,11 +37,11 @@ foreach name : ['cuda', 'cudart']
   }
 endforeach
 
-# As with NVIDIA's, the driver holds the device and the other libraries are layers on it.
-libcuda = shared_library(
-  'cuda',
+# A process's one device. The stand-ins are layers on it, and so is the Python module, which can
+# therefore use it beside a real driver.
+libdevice = shared_library(
+  'tilecheck_device',
   'core/allocations.cpp',
-  'core/control.cpp',
   'core/definedness.cpp',
   'core/device.cpp',
   'core/entry.cpp',
@@ -61,6 +61,19 @@ libcuda = shared_library(
   'core/tracer.cpp',
   'core/transfers.cpp',
   'core/undo_log.cpp',
+  cpp_args: [stand_in_arguments, '-DTILECHECK_PTXAS="@0@"'.format(cuda_root / 'bin/ptxas')],
+  dependencies: [plain_code, cuda_headers, tilecheck_control, sim_races, sim_exec, sim_instrument, sim_stream],
+  link_args: [
+    stand_in_link_arguments,
+    '-Wl,--version-script=' + meson.current_source_dir() / 'core/exports.map',
+  ],
+  link_depends: 'core/exports.map',
+  kwargs: stand_in,
+)
+
+libcuda = shared_library(
+  'cuda',
+  'core/control.cpp',
   'driver/contexts.cpp',
   'driver/devices.cpp',
   'driver/entry_points.cpp',
@@ -76,8 +89,9 @@ libcuda = shared_library(
   'driver/tensor_maps.cpp',
   'driver/transfers.cpp',
   generated['cuda'],
-  cpp_args: [stand_in_arguments, '-DTILECHECK_PTXAS="@0@"'.format(cuda_root / 'bin/ptxas')],
-  dependencies: [plain_code, cuda_headers, tilecheck_control, sim_races, sim_exec, sim_instrument, sim_stream],
+  cpp_args: stand_in_arguments,
+  dependencies: [plain_code, cuda_headers, tilecheck_control],
+  link_with: libdevice,
   link_args: [
     stand_in_link_arguments,
     '-Wl,--version-script=' + meson.current_source_dir() / 'driver/exports.map',
@@ -131,24 +145,27 @@ keep_ptx = shared_module(
   kwargs: stand_in,
 )
 
-stand_ins = [libcuda, keep_ptx]
+stand_ins = [libdevice, libcuda, keep_ptx]
+layer_libraries = {}
 foreach name, layer : layers
   versions = configure_file(
     input: 'exports.map.in',
     output: name + '.map',
     configuration: {'NAME': name},
   )
-  stand_ins += shared_library(
+  library = shared_library(
     name,
     layer['sources'],
     generated[name],
     objects: layer.get('objects', []),
     cpp_args: stand_in_arguments,
     dependencies: [plain_code, cuda_headers],
-    link_with: libcuda,
+    link_with: [libcuda, libdevice],
     link_args: [stand_in_link_arguments, '-Wl,--version-script=' + versions.full_path()],
     link_depends: versions,
     soversion: 13,
     kwargs: stand_in,
   )
+  stand_ins += library
+  layer_libraries += {name: library}
 endforeach

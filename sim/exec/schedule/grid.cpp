@@ -7,6 +7,7 @@
 #include "sim/exec/decode/program.h"
 #include "sim/exec/hangs/hang_watch.h"
 #include "sim/exec/schedule/cluster.h"
+#include "sim/exec/schedule/interrupt.h"
 
 namespace tilecheck::exec {
 namespace {
@@ -57,6 +58,9 @@ class Grid {
       }
       close_round();
       if (!result_.trap && watch_.is_due()) look_for_a_hang();
+      if (!result_.trap && !occupied_.empty() && interrupt_flag()) {
+        result_.trap = Trap::unsupported;
+      }
     }
     for (Place* place : occupied_) end_blocks(*place);
     result_.faults = faults_.faults(launch_.program.sites);

@@ -7,7 +7,6 @@ undefined_sources = files(
   'instrument.cpp',
   'matrix_rules.cpp',
   'memory_rules.cpp',
-  'memory_states.cpp',
   'origins.cpp',
   'places.cpp',
   'probe.cpp',

@@ -21,6 +21,9 @@ std::uint64_t Allocations::map(const Allocation& request) {
   switch (request.origin) {
     case Origin::device:
       require(request.bytes <= free_bytes(), CUDA_ERROR_OUT_OF_MEMORY);
+      if (request.lent != nullptr) {
+        return memory.adopt(request.lent, request.bytes, exec::RegionKind::device);
+      }
       return memory.allocate(request.bytes, exec::RegionKind::device);
     case Origin::managed:
       return memory.allocate(request.bytes, exec::RegionKind::managed);
@@ -66,7 +69,7 @@ void Allocations::release(const Allocation& allocation) {
 
 void Allocations::hand_out(std::shared_ptr<const Allocation> allocation) {
   const std::uint64_t address = allocation->address;
-  machine_.definedness.on_allocation(address, allocation->bytes);
+  if (allocation->lent == nullptr) machine_.definedness.on_allocation(address, allocation->bytes);
   live_[address] = std::move(allocation);
 }
 
@@ -110,6 +113,12 @@ void Allocations::unregister(std::uint64_t address, const events::WorkOrder& ord
   require(allocation != nullptr, CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED);
   require(allocation->origin == Origin::registered && allocation->address == address);
   take_back(*allocation, order);
+}
+
+void Allocations::announce() const {
+  for (const auto& [address, allocation] : live_) {
+    machine_.tracer->note(Tracer::Event::allocation, address, allocation->bytes);
+  }
 }
 
 const Allocation* Allocations::find(std::uint64_t address) const {

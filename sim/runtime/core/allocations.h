@@ -35,6 +35,7 @@ struct Allocation {
   std::uint64_t bytes = 0;
   unsigned flags = 0;
   std::shared_ptr<Pool> pool{};
+  void* lent = nullptr;  // for device memory whose storage is the host's, and already has values
 };
 
 class Allocations {
@@ -52,6 +53,8 @@ class Allocations {
   void free_device(std::uint64_t address, const events::WorkOrder& order);
   void free_host(std::uint64_t address, const events::WorkOrder& order);
   void unregister(std::uint64_t address, const events::WorkOrder& order);
+  // Tells a new tracer of the memory that is already there.
+  void announce() const;
   void free_all() { live_.clear(); }
 
   // The live allocation that holds an address, or null.

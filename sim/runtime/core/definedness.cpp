@@ -7,6 +7,7 @@
 #include <string>
 #include <utility>
 
+#include "sim/events/tensors.h"
 #include "sim/exec/undefined/memory_states.h"
 #include "sim/exec/undefined/tracker.h"
 #include "sim/runtime/core/transfers.h"
@@ -89,10 +90,19 @@ struct Definedness::State {
 Definedness::Definedness(const check::Settings& settings, exec::DeviceMemory& memory,
                          check::Reporter& reporter)
     : memory_(memory), reporter_(reporter) {
+  reconfigure(settings);
+}
+
+void Definedness::reconfigure(const check::Settings& settings) {
   const bool checks = settings.checks.contains(check::Kind::uninitialized);
+  if (state_ && state_->tracker.follows_unwritten() == checks) return;
+  for (const auto& [base, allocation] : memory_.tensors().allocations()) {
+    undefined::mark_defined(memory_, base, allocation.bytes);
+  }
+  state_.reset();
   if (!checks && !settings.skips_products) return;
   state_ = std::make_unique<State>(undefined::Tracker::Options{checks, settings.skips_products});
-  memory.keep_shadows();
+  memory_.keep_shadows();
 }
 
 Definedness::~Definedness() = default;
@@ -142,6 +152,15 @@ void Definedness::on_host_wait() {
     undefined::forgive_stores(memory_, base, region.bytes);
   }
   report_taints("managed or pinned memory is left with");
+}
+
+void Definedness::on_return(std::uint64_t address, std::uint64_t bytes) {
+  if (!state_) return;
+  undefined::find_taints(memory_, address, bytes, state_->taints);
+  report_taints("the host is given");
+  if (!undefined::is_defined(memory_, address, bytes)) {
+    undefined::mark_defined(memory_, address, bytes);
+  }
 }
 
 void Definedness::report_taints(std::string_view what_happens) {

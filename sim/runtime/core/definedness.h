@@ -41,6 +41,9 @@ class Definedness {
               check::Reporter& reporter);
   ~Definedness();
 
+  // Starts or stops tracking. Whatever memory holds at that moment is defined.
+  void reconfigure(const check::Settings& settings);
+
   // Decides how the launch is tracked.
   void prepare(const exec::Kernel& kernel, exec::LaunchConfig& config);
   // Whether the last launch left out any matrix products.
@@ -56,6 +59,8 @@ class Definedness {
   void on_result(const char* call, const ResultBytes& bytes);
   // The host may now read managed and pinned memory.
   void on_host_wait();
+  // Likewise memory that it lent to the device, and may now write unseen.
+  void on_return(std::uint64_t address, std::uint64_t bytes);
 
  private:
   struct State;

@@ -8,6 +8,7 @@
 
 #include "sim/events/observer_group.h"
 #include "sim/events/tensors.h"
+#include "sim/exec/schedule/interrupt.h"
 #include "sim/runtime/core/error.h"
 #include "sim/runtime/core/pointer_origins.h"
 #include "sim/runtime/core/trigger_watch.h"
@@ -56,6 +57,18 @@ void flush(std::string& text, std::FILE* file) {
   text.clear();
 }
 
+std::unique_ptr<Tracer> tracer_for(const check::Settings& settings) {
+  return settings.trace_folder.empty() ? nullptr : std::make_unique<Tracer>(settings.trace_folder);
+}
+
+devices::Profile profile_for(const std::string& device, std::uint32_t sm_count) {
+  try {
+    return devices::load_profile(device, sm_count);
+  } catch (const devices::ProfileError& error) {
+    throw std::invalid_argument(error.what());
+  }
+}
+
 }  // namespace
 
 Machine::Machine(check::Settings run_settings)
@@ -63,8 +76,31 @@ Machine::Machine(check::Settings run_settings)
       profile(devices::load_profile(settings.device, settings.sm_count)),
       reporter(settings),
       definedness(settings, memory, reporter),
-      tracer(settings.trace_folder.empty() ? nullptr
-                                           : std::make_unique<Tracer>(settings.trace_folder)) {}
+      tracer(tracer_for(settings)) {}
+
+void Machine::reconfigure(check::Settings wanted) {
+  const auto changes = [&](auto... fields) {
+    return ((wanted.*fields != settings.*fields) || ...);
+  };
+  using check::Settings;
+  std::optional<devices::Profile> other_device;
+  if (changes(&Settings::device, &Settings::sm_count)) {
+    if (tracer && !changes(&Settings::trace_folder)) {
+      throw std::invalid_argument("the device cannot change while profiling or recording");
+    }
+    other_device = profile_for(wanted.device, wanted.sm_count);
+  }
+  reporter.reconfigure(wanted);
+  if (other_device) profile = std::move(*other_device);
+  if (changes(&Settings::jobs)) executor_.reset();
+  if (changes(&Settings::trace_folder)) tracer = tracer_for(wanted);
+  if (changes(&Settings::checks)) definedness.reconfigure(wanted);
+  if (changes(&Settings::checks, &Settings::strict_proxy_fences, &Settings::jobs,
+              &Settings::trace_folder)) {
+    races_.emplace(wanted, memory, timelines, reporter);
+  }
+  settings = std::move(wanted);
+}
 
 bool Machine::run(exec::Kernel& kernel, exec::LaunchConfig config, std::uint64_t stream,
                   const events::WorkOrder& order) {
@@ -85,7 +121,11 @@ bool Machine::run(exec::Kernel& kernel, exec::LaunchConfig config, std::uint64_t
   if (strays.is_needed()) observers.add(&strays);
 
   reporter.begin_launch(name);
-  exec::LaunchResult result = races_.run(*executor_, kernel, config, order, observers);
+  exec::interrupt_flag() = false;
+  exec::LaunchResult result = races_->run(*executor_, kernel, config, order, observers);
+  if (result.trap && exec::interrupt_flag()) {
+    reporter.add_obstacle({.message = "the launch was interrupted", .kernel = name});
+  }
   if (tracer) tracer->close(!result.trap);
   definedness.stop_if_a_product_is_missed(name);
   watches.commit();
@@ -109,12 +149,12 @@ bool Machine::run(exec::Kernel& kernel, exec::LaunchConfig config, std::uint64_t
 }
 
 void Machine::note_transfer(const events::WorkOrder& order, const events::Transfer& transfer) {
-  races_.note_transfer(order, transfer);
+  races_->note_transfer(order, transfer);
 }
 
 void Machine::note_release(const events::WorkOrder& order, std::string_view call,
                            std::uint64_t address, std::uint64_t bytes) {
-  races_.note_release(order, call, address, bytes);
+  races_->note_release(order, call, address, bytes);
 }
 
 void Machine::add_tensor(const events::Tensor& tensor) {
@@ -126,11 +166,7 @@ void Machine::add_tensor(const events::Tensor& tensor) {
 
 void Machine::set_sm_count(std::uint32_t count) {
   if (tracer) unsupported("changing the SM count while profiling or recording");
-  try {
-    profile = devices::load_profile(settings.device, count != 0 ? count : settings.sm_count);
-  } catch (const devices::ProfileError& error) {
-    throw std::invalid_argument(error.what());
-  }
+  profile = profile_for(settings.device, count != 0 ? count : settings.sm_count);
 }
 
 void Machine::synchronize() {

@@ -4,6 +4,7 @@
 #include <cuda.h>
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -24,6 +25,10 @@ namespace tilecheck::runtime {
 class Machine {
  public:
   explicit Machine(check::Settings run_settings);
+
+  // For a process that sets the simulator up itself, as Python does. Changing what the race
+  // detector needs forgets the work so far. Throws std::invalid_argument, and then changes nothing.
+  void reconfigure(check::Settings wanted);
 
   // 90 for an H100.
   [[nodiscard]] std::uint32_t sm() const {
@@ -60,10 +65,10 @@ class Machine {
   Definedness definedness;
   Timelines timelines;
   check::Watches watches;
-  const std::unique_ptr<Tracer> tracer;  // null unless profiling or recording
+  std::unique_ptr<Tracer> tracer;  // null unless profiling or recording
 
  private:
-  RaceChecks races_{settings, memory, timelines, reporter};
+  std::optional<RaceChecks> races_{std::in_place, settings, memory, timelines, reporter};
   std::unique_ptr<exec::Executor> executor_;  // made late: its threads would not survive a fork
   std::uint64_t launches_ = 0;
   std::string printed_;

@@ -47,6 +47,6 @@ test(
 )
 test(
   'timelines',
-  executable('timelines_test', 'timelines_test.cpp', dependencies: test_code, link_with: libcuda),
+  executable('timelines_test', 'timelines_test.cpp', dependencies: test_code, link_with: libdevice),
   protocol: 'gtest',
 )
