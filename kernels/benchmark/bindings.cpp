@@ -1,5 +1,5 @@
-// Calls any operator with arguments given by name, so that Python can, through ctypes. The names
-// are those of the manifests. This is the benchmark's own interface, not a public one.
+#include "kernels/benchmark/bindings.h"
+
 #include <algorithm>
 #include <cstdio>
 #include <map>
@@ -19,17 +19,6 @@
 #include "kernels/vector_add/vector_add.h"
 
 namespace tilecheck::kernels {
-
-// A tensor, with its type as `text`; an option, with its value; or the workspace, a vector of
-// bytes.
-struct NamedArgument {
-  const char* name;
-  const char* text;
-  void* data;
-  std::int64_t rank;
-  const std::int64_t* shape;
-  const std::int64_t* strides;
-};
 
 namespace {
 
@@ -199,7 +188,6 @@ const std::map<std::string_view, std::size_t (*)(Call&)> operators = {
 
 }  // namespace
 
-// Returns the bytes of workspace that the call needs, or -1 and a message in `error`.
 extern "C" std::int64_t call_operator(const char* name, const NamedArgument* arguments,
                                       std::size_t count, bool launches, cudaStream_t stream,
                                       char* error, std::size_t error_size) {

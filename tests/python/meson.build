@@ -1,0 +1,17 @@
+# PyTorch brings CUDA libraries of its own, so it has an environment apart from the build's tools.
+test_python = find_program(meson.project_source_root() / 'scripts/test_python.sh')
+python_test = {
+  'depends': [python_package, tilecheck],
+  'env': {
+    'PYTHONPATH': meson.project_build_root() / 'python',
+    'PYTHONDONTWRITEBYTECODE': '1',
+    'OMP_NUM_THREADS': '1',
+    'TRITON_CACHE_DIR': meson.current_build_dir() / 'triton_cache',
+  },
+  'timeout': 600,
+}
+pytest = ['-m', 'pytest', '-q', '-p', 'no:cacheprovider']
+
+foreach name : ['launching']
+  test('python ' + name, test_python, args: [pytest, files(f'test_@name@.py')], kwargs: python_test)
+endforeach
