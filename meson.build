@@ -44,13 +44,18 @@ add_project_link_arguments(
   language: 'cuda',
 )
 
+subdir('scripts/sanitizers')
 subdir('scripts/profiles')
 subdir('layouts')
 subdir('sim')
-subdir('kernels')
 subdir('traces')
 subdir('calibration')
 subdir('cli')
+if is_sanitized
+  subdir('tests')
+  subdir_done()
+endif
+subdir('kernels')
 subdir('properties')
 subdir('python')
 if not get_option('wheel')

@@ -34,7 +34,8 @@ redirect = shared_module(
   'tilecheck_redirect',
   'redirect.cpp',
   include_directories: root_include,
-  cpp_args: '-fno-exceptions',
+  cpp_args: ['-fno-exceptions', unsanitized],
+  link_args: unsanitized,
   install: true,
   install_dir: installed_libraries,
 )

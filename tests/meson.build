@@ -13,12 +13,16 @@ subdir('sim/runtime')
 subdir('cli')
 subdir('conformance')
 subdir('programs')
+subdir('gallery')
+subdir('traces')
+# The rest test the kernels, the model's accuracy and the tooling.
+if is_sanitized
+  subdir_done()
+endif
 subdir('properties')
 subdir('layouts')
 subdir('kernels')
 subdir('benchmarks')
-subdir('gallery')
-subdir('traces')
 subdir('accuracy')
 subdir('python')
 subdir('scripts')

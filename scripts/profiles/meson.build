@@ -5,7 +5,7 @@
 cpp = meson.get_compiler('cpp')
 profile_arguments = {
   # Handlers are loops over lanes that the compiler must vectorise.
-  'hot': ['-O3', '-fno-trapping-math', '-U_GLIBCXX_ASSERTIONS'],
+  'hot': [is_sanitized ? '-O1' : '-O3', '-fno-trapping-math', '-U_GLIBCXX_ASSERTIONS'],
   'plain': ['-O1', '-D_GLIBCXX_ASSERTIONS=1'],
   'test': ['-O0', '-D_GLIBCXX_ASSERTIONS=1', '-DGTEST_HAS_PTHREAD=1'],
 }
@@ -22,7 +22,7 @@ foreach name, own_arguments : profile_arguments
       command: [
         cpp.cmd_array(),
         ['-std=' + get_option('cpp_std'), '-D_FILE_OFFSET_BITS=64', get_option('cpp_args')],
-        [rounding_arguments, arguments, '-I@SOURCE_ROOT@'],
+        [rounding_arguments, sanitizer_arguments, arguments, '-I@SOURCE_ROOT@'],
         ['-MD', '-MF', '@DEPFILE@', '-x', 'c++-header', '-c', '@INPUT@', '-o', '@OUTPUT@'],
       ],
     )

@@ -140,7 +140,8 @@ endif
 keep_ptx = shared_module(
   'tilecheck_keep_ptx',
   'keep_ptx/audit.cpp',
-  cpp_args: ['-fno-exceptions', '-U_GLIBCXX_ASSERTIONS'],
+  cpp_args: ['-fno-exceptions', '-U_GLIBCXX_ASSERTIONS', unsanitized],
+  link_args: unsanitized,
   dependencies: dependency('dl'),
   kwargs: stand_in,
 )

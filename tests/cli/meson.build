@@ -19,7 +19,7 @@ foreach name, flags : {
     name: custom_target(
       input: 'one_launch.cu',
       output: name.to_lower(),
-      command: [find_program('nvcc'), flags, '-L' + cuda_root / 'lib64', '@INPUT@', '-o', '@OUTPUT@'],
+      command: [find_program('nvcc'), flags, nvcc_sanitizer_arguments, '-L' + cuda_root / 'lib64', '@INPUT@', '-o', '@OUTPUT@'],
     ),
   }
 endforeach

@@ -12,7 +12,7 @@ foreach name : ['replay', 'compare', 'plan']
   )
 endforeach
 
-if clang.found()
+if clang.found() and not is_sanitized
   seeds = []
   foreach seed : ['version_1.trace', 'raw_page.csv', 'details_page.csv']
     seeds += meson.current_source_dir() / seed

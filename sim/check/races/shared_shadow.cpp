@@ -13,7 +13,8 @@ constexpr std::size_t most_listed_reads = 8000;
 constexpr std::size_t most_pending_writes = 256;
 constexpr Chunks all_chunks = ~Chunks{0};
 
-#ifdef __x86_64__
+// The loader would choose a clone before the thread sanitizer has started.
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
 #define TILECHECK_FOR_EACH_HOST [[gnu::target_clones("avx2", "default")]]
 #else
 #define TILECHECK_FOR_EACH_HOST

@@ -64,7 +64,7 @@ test(
 
 # libFuzzer comes with clang, whichever compiler builds the rest.
 clang = find_program('clang++-22', 'clang++', required: false)
-if clang.found()
+if clang.found() and not is_sanitized
   sanitizers = ['-fsanitize=fuzzer,address,undefined', '-fno-sanitize-recover=all']
   instrument = generator(
     clang,
