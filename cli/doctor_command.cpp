@@ -1,6 +1,7 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <stdexcept>
 
@@ -49,9 +50,10 @@ std::string examine_nvcc() {
   const fs::path log = folder.path() / "version";
   supervisor.run({.program = *nvcc, .arguments = {"--version"}, .output_file = log});
   const std::string banner = read_text(log);
-  const std::size_t start = banner.find("release 13.");
+  const std::size_t start = std::min(banner.find("release 12."), banner.find("release 13."));
   if (start == std::string::npos) {
-    throw std::runtime_error(fmt::format("{} is not from CUDA 13; {}", nvcc->string(), remedy));
+    throw std::runtime_error(
+        fmt::format("{} is not from CUDA 12 or 13; {}", nvcc->string(), remedy));
   }
   return fmt::format("{}, {}", nvcc->string(),
                      banner.substr(start, banner.find_first_of(",\n", start) - start));

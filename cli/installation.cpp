@@ -59,7 +59,8 @@ Environment Installation::loader_environment() const {
   const fs::path keep_ptx = stand_ins / keep_ptx_name;
   check_loadable(redirect);
   check_loadable(keep_ptx);
-  const std::string ours = redirect.string() + ':' + keep_ptx.string();
+  // In this order: glibc 2.36 tells of dlsym only as far as the first auditor that does not ask.
+  const std::string ours = keep_ptx.string() + ':' + redirect.string();
   const std::string others = environment_variable("LD_AUDIT");
   const bool nested = others.find(redirect.native()) != std::string::npos;
   return {{stand_ins_variable, stand_ins.string()},

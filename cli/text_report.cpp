@@ -47,7 +47,7 @@ std::string tally(const Outcome& outcome, const check::Settings& settings) {
   if (report.launches.empty() && !began) {
     parts.emplace_back(
         report.processes.empty()
-            ? "no kernel was launched: no process called the CUDA 13 runtime or driver"
+            ? "no kernel was launched: no process called the runtime or driver of CUDA 12 or 13"
             : "no kernel was launched");
   } else {
     parts.push_back(fmt::format("{} on a simulated {}",

@@ -3,7 +3,7 @@
 # the system; all the others go into .tools/.
 
 tools=$PWD/.tools
-export PATH=$tools/cuda/bin:$tools/python/bin:$PATH
+export PATH=$tools/cuda/bin:$tools/python/bin:$tools/conda/lint/bin:$PATH
 
 # packages SOURCE GROUP...
 packages() {
@@ -44,13 +44,30 @@ need_python() {
   printf '%s\n' "${missing[@]}" >>"$record"
 }
 
+# need_conda GROUP: each group has a folder of its own, and gets just the packages that it lists.
+need_conda() {
+  local names folder=$tools/conda/$1 verb=create
+  mapfile -t names < <(packages conda "$1")
+  ((${#names[@]} > 0)) || return 0
+  [[ $(cat "$folder/installed.txt" 2>/dev/null) != "${names[*]}" ]] || return 0
+  if ! command -v micromamba >/dev/null; then
+    echo "dev: there is no micromamba here; skipping the checks that need ${names[*]}" >&2
+    return 0
+  fi
+  echo "Installing into .tools/ from conda-forge: ${names[*]}"
+  [[ ! -d $folder ]] || verb=install
+  quietly micromamba $verb --yes --no-deps --prefix "$folder" --channel conda-forge "${names[@]}"
+  echo "${names[*]}" >"$folder/installed.txt"
+}
+
 # need_group GROUP...
 need_group() {
-  local names
+  local names group
   mapfile -t names < <(packages debian "$@")
   need_debian "${names[@]}"
   mapfile -t names < <(packages python "$@")
   need_python "${names[@]}"
+  for group in "$@"; do need_conda "$group"; done
 }
 
 # NVIDIA's wheels unpack into one folder, which lacks only the links of a toolkit.

@@ -20,6 +20,7 @@ if is_sanitized
   subdir_done()
 endif
 subdir('properties')
+subdir('sim/runtime/cuda12')
 subdir('layouts')
 subdir('kernels')
 subdir('benchmarks')

@@ -104,6 +104,8 @@ libcuda = shared_library(
 layers = {
   'cudart': {
     'sources': [
+      'cuda12/changed_calls.cpp',
+      'cuda12/device_properties.cpp',
       'cudart/devices.cpp',
       'cudart/errors.cpp',
       'cudart/functions.cpp',
@@ -146,15 +148,21 @@ keep_ptx = shared_module(
   kwargs: stand_in,
 )
 
+generate_jumps = find_program('cuda12/generate_jumps.py')
 stand_ins = [libdevice, libcuda, keep_ptx]
 layer_libraries = {}
 foreach name, layer : layers
-  versions = configure_file(
-    input: 'exports.map.in',
-    output: name + '.map',
-    configuration: {'NAME': name},
-  )
-  library = shared_library(
+  versions = {}
+  foreach major : ['12', '13']
+    versions += {
+      major: configure_file(
+        input: 'exports.map.in',
+        output: name + major + '.map',
+        configuration: {'NAME': name, 'MAJOR': major},
+      ),
+    }
+  endforeach
+  newer = shared_library(
     name,
     layer['sources'],
     generated[name],
@@ -162,11 +170,24 @@ foreach name, layer : layers
     cpp_args: stand_in_arguments,
     dependencies: [plain_code, cuda_headers],
     link_with: [libcuda, libdevice],
-    link_args: [stand_in_link_arguments, '-Wl,--version-script=' + versions.full_path()],
-    link_depends: versions,
+    link_args: [stand_in_link_arguments, '-Wl,--version-script=' + versions['13'].full_path()],
+    link_depends: versions['13'],
     soversion: 13,
     kwargs: stand_in,
   )
-  stand_ins += library
-  layer_libraries += {name: library}
+  older = shared_library(
+    name,
+    custom_target(
+      input: newer,
+      output: name + '12_jumps.cpp',
+      command: [generate_jumps, host_machine.cpu_family(), '@INPUT@', '@OUTPUT@'],
+    ),
+    link_with: newer,
+    link_args: '-Wl,--version-script=' + versions['12'].full_path(),
+    link_depends: versions['12'],
+    name_suffix: 'so.12',
+    kwargs: stand_in,
+  )
+  stand_ins += [newer, older]
+  layer_libraries += {name: newer}
 endforeach

@@ -101,6 +101,28 @@ blas.cublasStrsm_v2(handle)
         self.assertEqual(report["not_simulated"], [{"call": "cublasSgemm_v2", "count": 1}])
         self.assertIn("cublasStrsm_v2", report["obstacles"][0]["message"])
 
+    @unittest.skipUnless((TOOLKIT / "lib64/libcublas.so.13").exists(), "the toolkit has no cuBLAS")
+    def test_cublas_12_shares_its_handles_and_has_its_own_version(self) -> None:
+        program = script("""
+old, new, handle, version = CDLL("libcublas.so.12"), CDLL("libcublas.so.13"), c_void_p(), c_int()
+old.cublasCreate_v2(byref(handle))
+old.cublasGetVersion_v2(handle, byref(version))
+assert version.value // 10000 == CDLL("libcublasLt.so.12").cublasLtGetVersion() // 10000 == 12
+assert new.cublasDestroy_v2(handle) == 0
+""")
+        self.tilecheck("run", *program)
+
+    @unittest.skipUnless((TOOLKIT / "lib64/libnvrtc.so.13").exists(), "the toolkit has no NVRTC")
+    def test_nvrtc_is_followed_through_dlsym(self) -> None:
+        program = sys.executable, Path(__file__).resolve().with_name("greet_through_nvrtc.py")
+        result = self.tilecheck(
+            "run",
+            *program,
+            TOOLKIT / "lib64/libnvrtc.so.13",
+            env=os.environ | {"XDG_CACHE_HOME": str(self.folder)},
+        )
+        self.assertEqual(result.stdout, "thread 0\nthread 1\n")
+
     @unittest.skipUnless((TOOLKIT / "lib64/libcurand.so.10").exists(), "the toolkit has no cuRAND")
     def test_another_closed_library_is_named(self) -> None:
         program = script(f"""

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "sim/runtime/cublas/product.h"
+#include "sim/runtime/cuda12/cuda12.h"
 
 using namespace tilecheck::runtime;
 
@@ -114,6 +115,10 @@ cublasStatus_t cublasDestroy_v2(cublasHandle_t handle) {
 
 cublasStatus_t cublasGetVersion_v2(cublasHandle_t /*handle*/, int* version) {
   return cublas_call([&](Device&) { checked(version) = CUBLAS_VERSION; });
+}
+
+extern "C" cublasStatus_t cuda12_cublasGetVersion_v2(cublasHandle_t /*handle*/, int* version) {
+  return cublas_call([&](Device&) { checked(version) = cuda12::cublas_version; });
 }
 
 cublasStatus_t cublasSetWorkspace_v2(cublasHandle_t handle, void* /*workspace*/, size_t /*bytes*/) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "sim/runtime/cublas/product.h"
+#include "sim/runtime/cuda12/cuda12.h"
 
 using namespace tilecheck::runtime;
 
@@ -117,6 +118,7 @@ void add_epilogue(Descriptor& operation, Product& product) {
 }  // namespace
 
 size_t cublasLtGetVersion() { return CUBLAS_VERSION; }
+extern "C" size_t cuda12_cublasLtGetVersion() { return cuda12::cublas_version; }
 const char* cublasLtGetStatusName(cublasStatus_t status) { return status_name(status); }
 const char* cublasLtGetStatusString(cublasStatus_t status) { return status_name(status); }
 

@@ -44,7 +44,8 @@ std::string file_holding(const void* caller) {
     if (file.starts_with(library)) unsupported("the closed library " + file);
   }
   if (file.starts_with("libcudart")) {
-    refuse(CUDA_ERROR_NOT_SUPPORTED, Cause::needs_rebuild, file + " is not the runtime of CUDA 13");
+    refuse(CUDA_ERROR_NOT_SUPPORTED, Cause::needs_rebuild,
+           file + " is not the runtime of CUDA 12 or 13");
   }
   refuse(CUDA_ERROR_NOT_SUPPORTED, Cause::needs_rebuild,
          file + " is linked to the static CUDA runtime");
