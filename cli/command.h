@@ -23,6 +23,7 @@ using Arguments = std::vector<std::string>;
 int run_command(const Arguments& arguments);
 int profile_command(const Arguments& arguments);
 int mutate_command(const Arguments& arguments);
+int campaign_command(const Arguments& arguments);
 int calibrate_command(const Arguments& arguments);
 int record_command(const Arguments& arguments);
 int replay_command(const Arguments& arguments);

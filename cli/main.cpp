@@ -26,6 +26,7 @@ constexpr std::array subcommands = {
     Subcommand{"plan", "Work out a batched matmul's traffic and time by formula", plan_command},
     Subcommand{"mutate", "Plant faults in its kernels, and list those that go unnoticed",
                mutate_command},
+    Subcommand{"campaign", "Run it under many seeds, on all cores or on Slurm", campaign_command},
     Subcommand{"layout", "Show a shared tile, a fragment or an order of blocks", layout_command},
     Subcommand{"calibrate", "Fit a device profile to a real GPU", calibrate_command},
     Subcommand{"doctor", "Say what is installed and what is missing", doctor_command},

@@ -94,14 +94,8 @@ int Outcome::exit_status() const {
   return report.obstacles.empty() ? ending.status : status_unsupported;
 }
 
-void add_request_options(Options& options, Request& request, const char* json_help) {
+void add_check_options(Options& options, Request& request) {
   check::Settings& settings = request.settings;
-  options.add_number("seed",
-                     "Fixes the order of blocks and warps, and when asynchronous work completes "
-                     "(default: 0, in order)",
-                     settings.seed);
-  options.add_number("jobs,j", "Host threads for each process (default: all cores)", settings.jobs,
-                     1, max_jobs);
   options.echo_into(&request.options);
   options.add("check", "all|none|KIND,...",
               fmt::format("What to report (default: all). The kinds: {}",
@@ -128,6 +122,16 @@ void add_request_options(Options& options, Request& request, const char* json_he
                      "inputs",
                      settings.sm_count, 1);
   options.echo_into(nullptr);
+}
+
+void add_request_options(Options& options, Request& request, const char* json_help) {
+  options.add_number("seed",
+                     "Fixes the order of blocks and warps, and when asynchronous work completes "
+                     "(default: 0, in order)",
+                     request.settings.seed);
+  options.add_number("jobs,j", "Host threads for each process (default: all cores)",
+                     request.settings.jobs, 1, max_jobs);
+  add_check_options(options, request);
   options.add("json", "FILE", json_help, request.json_file);
   options.add("sarif", "FILE", "Also write the findings as SARIF 2.1.0", request.sarif_file);
   options.add_rest(request.command);

@@ -43,6 +43,9 @@ struct Outcome {
   [[nodiscard]] int exit_status() const;
 };
 
+// Those that Request::options keeps.
+void add_check_options(Options& options, Request& request);
+// They, and all the others that a Request holds.
 void add_request_options(Options& options, Request& request,
                          const char* json_help = "Also write the findings and launches as JSON");
 
@@ -58,6 +61,7 @@ class Simulation {
   explicit Simulation(Request request);
 
   [[nodiscard]] const devices::Profile& device() const { return device_; }
+  [[nodiscard]] const std::filesystem::path& program() const { return program_; }
   // These refuse to overwrite the program, the device profile or the waivers.
   void require_spare(const std::string& path) const;
   [[nodiscard]] OutputFile open_output(const std::string& path) const;
