@@ -8,6 +8,7 @@ project(
   default_options: [
     'buildtype=custom',
     'debug=false',
+    'libdir=lib',
     'optimization=2',
     'cpp_std=c++20',
     'cuda_std=c++20',
@@ -61,5 +62,6 @@ subdir('python')
 if not get_option('wheel')
   subdir('demo')
   subdir('tutorial')
+  subdir('scripts/manual')
   subdir('tests')
 endif

@@ -42,7 +42,7 @@ std::string examine_cublas() {
 
 std::string examine_nvcc() {
   constexpr const char* remedy =
-      "./dev build installs one, or put the CUDA 13 toolkit's bin folder on PATH";
+      "put a CUDA toolkit's bin folder on PATH, or set CUDA_HOME; ./dev build installs one";
   const std::optional<fs::path> nvcc = find_nvcc();
   if (!nvcc) throw std::runtime_error(fmt::format("needed to compile .cu files; {}", remedy));
   Supervisor supervisor;

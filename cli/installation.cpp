@@ -33,6 +33,7 @@ Installation Installation::find() {
   const Installation built{.stand_ins = beside("../sim/runtime"),
                            .redirect = beside(redirect_name),
                            .include = beside(TILECHECK_BUILT_INCLUDE),
+                           .layouts_include = beside("../layouts/include"),
                            .properties_include = beside(TILECHECK_BUILT_PROPERTIES_INCLUDE),
                            .properties_library = beside("../properties") / properties_name,
                            .probes = beside(TILECHECK_BUILT_PROBES)};
@@ -40,6 +41,7 @@ Installation Installation::find() {
       .stand_ins = beside(TILECHECK_INSTALLED_LIBRARIES),
       .redirect = beside(TILECHECK_INSTALLED_LIBRARIES) / redirect_name,
       .include = beside(TILECHECK_INSTALLED_INCLUDE),
+      .layouts_include = beside(TILECHECK_INSTALLED_INCLUDE),
       .properties_include = beside(TILECHECK_INSTALLED_INCLUDE),
       .properties_library = beside(TILECHECK_INSTALLED_LIBRARIES).parent_path() / properties_name,
       .probes = beside(TILECHECK_INSTALLED_LIBRARIES) / "probes"};

@@ -11,6 +11,7 @@ struct Installation {
   std::filesystem::path stand_ins;  // the folder of libcudart.so.13 and its like
   std::filesystem::path redirect;   // the library built from redirect.cpp
   std::filesystem::path include;    // holds tilecheck/control.h
+  std::filesystem::path layouts_include;
   std::filesystem::path properties_include;
   std::filesystem::path properties_library;  // it may not have been built
   std::filesystem::path probes;              // the sources that `calibrate` compiles

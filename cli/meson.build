@@ -115,6 +115,6 @@ tilecheck = executable(
   'main.cpp',
   cpp_args: cli_arguments,
   dependencies: [plain_code, cli],
-  link_depends: [redirect, stand_ins],
+  link_depends: [layout_headers, redirect, stand_ins],
   install: true,
 )

@@ -38,13 +38,13 @@ fs::path compile(const fs::path& source, const fs::path& folder, const Installat
   OutputFile(unit).write(fmt::format("#include \"{}\"\n", included));
 
   fs::path program = folder / "program";
-  Invocation invocation{
-      .program = *nvcc,
-      .arguments = {"-std=c++20", "-O2", "--extended-lambda", "--expt-relaxed-constexpr",
-                    "-cudart=shared", "-lineinfo",
-                    "-gencode=arch=compute_90a,code=[sm_90a,compute_90a]", "-I",
-                    installation.include, unit, "-o", program, "-Xlinker=--as-needed"},
-      .output_file = folder / "nvcc.log"};
+  Invocation invocation{.program = *nvcc,
+                        .arguments = {"-std=c++20", "-O2", "--extended-lambda",
+                                      "--expt-relaxed-constexpr", "-cudart=shared", "-lineinfo",
+                                      "-gencode=arch=compute_90a,code=[sm_90a,compute_90a]", "-I",
+                                      installation.include, "-I", installation.layouts_include,
+                                      unit, "-o", program, "-Xlinker=--as-needed"},
+                        .output_file = folder / "nvcc.log"};
   for (const char* const library : {"libcuda.so.1", "libcublas.so.13", "libcublasLt.so.13"}) {
     const fs::path stand_in = installation.stand_ins / library;
     if (fs::exists(stand_in)) invocation.arguments.push_back("-Xlinker=" + stand_in.string());

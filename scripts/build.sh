@@ -13,6 +13,15 @@ build() {
   ln -sf cli/tilecheck build/tilecheck
 }
 
+# What `meson install` copies from build/. Left to itself, it would build the tests too.
+installed_targets() {
+  quietly ninja -C build build.ninja
+  meson introspect build --install-plan | python3 -c '
+import json, os, sys
+for path in json.load(sys.stdin)["targets"]:
+    print(os.path.relpath(path, os.path.realpath("build")))'
+}
+
 # clang-tidy cannot parse a file without the headers that the build writes.
 build_generated_headers() {
   local headers

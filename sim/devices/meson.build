@@ -1,6 +1,7 @@
 # The built-in profiles are compiled in, so that a program needs no files beside the libraries.
 built_in_profiles = []
 foreach name : ['h100', 'h200', 'npu']
+  install_data(name + '.toml', install_dir: get_option('datadir') / 'tilecheck/devices')
   text = import('fs').read(name + '.toml')
   built_in_profiles += 'BuiltIn{"@0@", R"toml(@1@)toml"}'.format(name, text)
 endforeach

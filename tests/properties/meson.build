@@ -32,7 +32,7 @@ foreach system : ['meson', 'cmake', 'tilecheck']
     'example project with ' + system,
     find_program('build_example.sh'),
     args: [meson.project_build_root(), meson.project_source_root() / 'examples/own_kernel', system],
-    depends: [tilecheck, properties_archive],
+    depends: [tilecheck, properties_archive, manual],
     suite: 'outside',
     timeout: 300,
   )

@@ -1,9 +1,21 @@
-test(
-  'an installation can move',
-  find_program('test_install.sh'),
-  args: [meson.project_build_root(), cli_subjects['SUBJECT']],
-  depends: [tilecheck, properties_archive],
-)
+foreach title, part : {
+  'an installation can move': {'class': 'Tree', 'suite': [], 'timeout': 120},
+  'an installation works with CUDA elsewhere': {'class': 'Elsewhere', 'suite': 'outside', 'timeout': 300},
+  'meson dist builds and installs': {'class': 'Dist', 'suite': 'outside', 'timeout': 3600},
+}
+  test(
+    title,
+    python,
+    args: [files('test_install.py'), part['class']],
+    env: cli_environment + {
+      'BUILD': meson.project_build_root(),
+      'PYTHONPATH': meson.project_source_root() / 'tests/cli',
+    },
+    depends: [cli_programs, properties_archive, manual],
+    suite: part['suite'],
+    timeout: part['timeout'],
+  )
+endforeach
 
 # The linters read build/, and only `./dev lint` installs them.
 has_linters = find_program('clang-tidy-22', required: false).found()

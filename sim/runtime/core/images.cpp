@@ -6,7 +6,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <sstream>
@@ -104,6 +106,17 @@ class TemporaryFolder {
   std::string path_;
 };
 
+// The build's own comes first, but tilecheck may since have moved to another machine.
+std::vector<std::string> ptxas_candidates() {
+  std::vector<std::string> candidates{TILECHECK_PTXAS, "ptxas"};
+  for (const char* const variable : {"CUDA_HOME", "CUDA_PATH"}) {
+    const char* const root = std::getenv(variable);
+    if (root != nullptr) candidates.push_back(std::string(root) + "/bin/ptxas");
+  }
+  candidates.emplace_back("/usr/local/cuda/bin/ptxas");
+  return candidates;
+}
+
 // With an empty environment, so that it runs outside the simulator. False if there is none.
 bool run_ptxas(std::vector<std::string> arguments, const std::string& log) {
   arguments.insert(arguments.begin(), "ptxas");
@@ -114,10 +127,10 @@ bool run_ptxas(std::vector<std::string> arguments, const std::string& log) {
   posix_spawn_file_actions_init(&files);
   posix_spawn_file_actions_addopen(&files, STDERR_FILENO, log.c_str(), O_WRONLY | O_CREAT, 0600);
   pid_t child = 0;
-  const auto start = [&](const char* program) {
-    return posix_spawnp(&child, program, &files, nullptr, pointers.data(), &pointers.back()) == 0;
-  };
-  const bool started = start(TILECHECK_PTXAS) || start("ptxas");
+  const bool started = std::ranges::any_of(ptxas_candidates(), [&](const std::string& program) {
+    return posix_spawnp(&child, program.c_str(), &files, nullptr, pointers.data(),
+                        &pointers.back()) == 0;
+  });
   posix_spawn_file_actions_destroy(&files);
   if (started) TEMP_FAILURE_RETRY(waitpid(child, nullptr, 0));
   return started;
@@ -160,7 +173,7 @@ std::uint32_t registers_from_ptxas(const std::string& ptx, const std::string& ke
     refuse(CUDA_ERROR_JIT_COMPILER_NOT_FOUND, Cause::needs_rebuild,
            "the registers of " + kernel +
                " are unknown: it has no machine code for this device, "
-               "and ptxas is not on PATH");
+               "and ptxas is neither on PATH nor under CUDA_HOME");
   }
   const std::optional<std::string> cubin = read_file(folder / "out.cubin");
   if (!cubin) {
