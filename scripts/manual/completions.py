@@ -54,7 +54,9 @@ def zsh_function(page: Page) -> Iterator[str]:
     specifications = [zsh_option(option, name) for option in page.options for name in option.names]
     if specifications:
         # Words after a program's name are its own.
-        flags, rest = ("-S -A '-*'", "*::program:_normal") if page.runs_program else ("", "*:file:_files")
+        flags, rest = (
+            ("-S -A '-*'", "*::program:_normal") if page.runs_program else ("", "*:file:_files")
+        )
         yield " \\\n    ".join([f"  _arguments {flags}", *map(quote, [*specifications, rest])])
     yield "}\n"
 

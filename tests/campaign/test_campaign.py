@@ -184,7 +184,7 @@ class BadInput(CampaignTest):
         self.assert_refused("campaign", "--seeds=1", "program", "x", saying='"command" is')
         with (self.folder / "program").open("a") as program:
             program.write("# mended\n")
-        self.assert_refused("campaign", saying="program has changed")
+        self.assert_refused("campaign", "--seeds=1", "program", saying="program has changed")
         plan = self.folder / "tilecheck-campaign/campaign.json"
         plan.write_text('{"version": 2}')
         self.assert_refused("campaign", saying="needs a newer tilecheck")

@@ -51,7 +51,9 @@ class InstalledTest(CommandTest):
         sources = [(example / name).read_text() for name in ("normalize.cu", "normalize_test.cpp")]
         (self.folder / "tests.cu").write_text("".join(sources))
 
-        self.assertIn("error: race", self.tilecheck("run", "users_kernel.cu", "x", status=66).stderr)
+        self.assertIn(
+            "error: race", self.tilecheck("run", "users_kernel.cu", "x", status=66).stderr
+        )
         self.assertIn("dram__bytes_read.sum", self.tilecheck("profile", "users_kernel.cu").stderr)
         self.assertIn("OK ] Normalize.MatchesReference", self.tilecheck("run", "tests.cu").stdout)
 
@@ -71,7 +73,9 @@ class Tree(InstalledTest):
     def test_pkg_config_finds_headers_that_stand_alone(self):
         package = next(self.prefix.rglob("tilecheck.pc"))
         flags = self.execute("pkg-config", "--cflags", package).stdout.split()
-        headers = [path.name for path in (ROOT / "layouts").glob("*.h") if "picture" not in path.name]
+        headers = [
+            path.name for path in (ROOT / "layouts").glob("*.h") if "picture" not in path.name
+        ]
         text = "".join(f"#include <tilecheck/layouts/{name}>\n" for name in headers)
         text += "#include <tilecheck/control.h>\n"
         self.execute("g++", "-std=c++20", *flags, "-fsyntax-only", "-xc++", "-", input=text)
@@ -85,7 +89,9 @@ class Tree(InstalledTest):
         for command in re.findall(r"^  (\w+)  ", self.tilecheck("--help").stdout, re.M):
             section = re.split(r"\n   tilecheck ", result.stdout)
             (text,) = (part for part in section if part.startswith(command + "\n"))
-            listed = re.findall(r"^  (?:-\w \[ )?(--\S+)", self.tilecheck(command, "-h").stdout, re.M)
+            listed = re.findall(
+                r"^  (?:-\w \[ )?(--\S+)", self.tilecheck(command, "-h").stdout, re.M
+            )
             for option in set(listed) - {"--help"}:
                 self.assertRegex(text, rf"(?m)^ +(-\w, )?{option}\b")
 
@@ -124,7 +130,9 @@ class Tree(InstalledTest):
             "run --seed 1 ./program --dete\t": "run --seed 1 ./program --dete",
         }
         typed = [line.replace("limit=", "limit ") for line in self.typed(shell, setup, cases)]
-        self.assertEqual([line.replace("waivers=", "waivers ") for line in typed], [*cases.values()])
+        self.assertEqual(
+            [line.replace("waivers=", "waivers ") for line in typed], [*cases.values()]
+        )
 
     def test_bash_completes(self):
         script = self.prefix / "share/bash-completion/completions/tilecheck"
@@ -179,7 +187,9 @@ class Dist(InstalledTest):
         (source,) = folder.iterdir()
         (source / ".tools").symlink_to(ROOT / ".tools")
         environment = os.environ | {"CCACHE_BASEDIR": str(source)}
-        subprocess.run([source / "dev", "install", "first"], cwd=folder, env=environment, check=True)
+        subprocess.run(
+            [source / "dev", "install", "first"], cwd=folder, env=environment, check=True
+        )
         shutil.rmtree(source)
         return folder / "first"
 
