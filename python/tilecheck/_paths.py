@@ -19,5 +19,5 @@ def stand_in_folder() -> Path:
 
 
 def loader_auditors() -> list[Path]:
-    """For LD_AUDIT, as `tilecheck run` sets it."""
-    return [_beside_native(_native.redirect), stand_in_folder() / "libtilecheck_keep_ptx.so"]
+    """For LD_AUDIT, in the order that `tilecheck run` gives them."""
+    return [stand_in_folder() / "libtilecheck_keep_ptx.so", _beside_native(_native.redirect)]

@@ -176,7 +176,7 @@ class BadInput(CampaignTest):
         self.campaign("--slurm", "./program", status=2, env={"PATH": ""})
         self.assertIn("sbatch is not on PATH", self.stderr)
         self.campaign("./program", status=2, env={"RC_PARAMS": "seed=1"})
-        self.assertEqual(os.listdir(self.folder), ["program"])
+        self.assertEqual([path.name for path in self.folder.iterdir()], ["program"])
 
     def test_results_of_different_campaigns_are_never_mixed(self):
         self.campaign("--seeds=1", "program", status=0)

@@ -5,7 +5,7 @@ from ctypes import CDLL, byref, c_char_p, c_void_p, create_string_buffer
 
 nvrtc, driver = CDLL(sys.argv[1]), CDLL("libcuda.so.1")
 program, context, module, kernel, size = (c_void_p() for _ in range(5))
-source = b'extern "C" __global__ void greet() { printf("thread %d\\\n", threadIdx.x); }'
+source = b'extern "C" __global__ void greet() { printf("thread %d\\n", threadIdx.x); }'
 nvrtc.nvrtcCreateProgram(byref(program), source, b"greet.cu", 0, None, None)
 nvrtc.nvrtcCompileProgram(program, 1, (c_char_p * 1)(b"-arch=sm_90a"))
 nvrtc.nvrtcGetCUBINSize(program, byref(size))
