@@ -77,6 +77,7 @@ int campaign_command(const Arguments& arguments) {
   Arguments plan_options;
   std::string folder = "tilecheck-campaign";
   std::uint64_t shard = no_shard;
+  bool only_reports = false;
   options.add("folder", "FOLDER", "Where its state is kept (default: " + folder + ")", folder);
   options.echo_into(&plan_options);
   options.add_number("seeds", "How many seeds (default: 100)", plan.seeds, 1, most_seeds);
@@ -89,6 +90,7 @@ int campaign_command(const Arguments& arguments) {
   add_resource_options(options, order);
   options.add_number("shard", "Run only this shard of a campaign that has begun, as a worker does",
                      shard, 0, most_shards);
+  options.add_flag("so-far", "Run nothing, and report the seeds that have ended", only_reports);
   options.add("json", "FILE", "Also write the result here", request.json_file);
   options.add_rest(request.command);
   if (!options.parse(arguments)) return 0;
@@ -100,13 +102,13 @@ int campaign_command(const Arguments& arguments) {
     throw UsageError("--sbatch needs --slurm");
   }
   order.folder = fs::weakly_canonical(fs::absolute(folder));
-  if (shard != no_shard) {
-    if (!request.command.empty()) throw UsageError("--shard takes no program");
-    return run_one_shard(order, shard);
-  }
-  if (!request.command.empty()) order.plan = completed(plan, request);
   order.json_file = request.json_file;
-  return drive(order);
+  if (!request.command.empty()) {
+    if (only_reports || shard != no_shard) throw UsageError("--so-far and --shard take no program");
+    order.plan = completed(plan, request);
+  }
+  if (only_reports) return report(order);
+  return shard != no_shard ? run_one_shard(order, shard) : drive(order);
 }
 
 }  // namespace tilecheck::cli

@@ -59,6 +59,18 @@ void run_rounds(const Campaign& campaign, const Order& order) {
   }
 }
 
+std::optional<OutputFile> open_json(const Campaign& campaign, const Order& order) {
+  if (order.json_file.empty()) return std::nullopt;
+  require_different(order.json_file, {campaign.plan_file(), campaign.compiled_program()});
+  return OutputFile(order.json_file);
+}
+
+int tell(const Result& result, std::optional<OutputFile>& json) {
+  fmt::print(stderr, "{}", result.text());
+  if (json) json->write(result.json());
+  return result.exit_status();
+}
+
 }  // namespace
 
 Campaign existing_campaign(const fs::path& folder) {
@@ -73,12 +85,10 @@ int drive(const Order& order) {
   const LockedFile folder(order.folder, O_RDONLY | O_DIRECTORY);
   if (!folder.try_lock()) {
     throw std::runtime_error("another tilecheck is running the campaign in " +
-                             order.folder.string());
+                             order.folder.string() + "; --so-far shows its results");
   }
   const Campaign campaign = begin_or_resume(order);
-  std::optional<OutputFile> json;
-  require_different(order.json_file, {campaign.plan_file(), campaign.compiled_program()});
-  if (!order.json_file.empty()) json.emplace(order.json_file);
+  std::optional<OutputFile> json = open_json(campaign, order);
   const std::uint64_t seeds_run = Result(campaign).seeds_run();
   fmt::print(stderr, "tilecheck: {} in {}, kept in {}{}\n", counted(campaign.plan.seeds, "seed"),
              counted(campaign.plan.shards, "shard"), printable(fs::proximate(order.folder)),
@@ -88,10 +98,14 @@ int drive(const Order& order) {
   run_rounds(campaign, order);
 
   const Result result(campaign);
-  fmt::print(stderr, "{}", result.text());
   OutputFile(order.folder / "result.json").write(result.json());
-  if (json) json->write(result.json());
-  return result.exit_status();
+  return tell(result, json);
+}
+
+int report(const Order& order) {
+  const Campaign campaign = existing_campaign(order.folder);
+  std::optional<OutputFile> json = open_json(campaign, order);
+  return tell(Result(campaign), json);
 }
 
 }  // namespace tilecheck::cli::campaign

@@ -22,6 +22,9 @@ struct Order {
 // Begins or resumes it, reports, and returns the exit status.
 int drive(const Order& order);
 
+// Only reports what has run so far, even while another process drives it.
+int report(const Order& order);
+
 // Throws if there is none.
 Campaign existing_campaign(const std::filesystem::path& folder);
 

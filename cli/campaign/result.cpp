@@ -111,12 +111,14 @@ std::string Result::text_of(const Folded& problem) const {
 
 std::string Result::text_of_unfinished() const {
   const fs::path log = campaign_.shard_file(unfinished_shards_.front(), log_suffix);
-  std::string last_line = "it is empty";
+  std::string last_line;
   std::ifstream lines(log);
   for (std::string line; std::getline(lines, line);) last_line = line;
-  return fmt::format("not run: {} of {}; the same command tries them again\n  see {}: {}\n\n",
+  return fmt::format("not run: {} of {}; resuming the campaign runs them\n{}\n",
                      counted(not_run_, "seed"), counted(unfinished_shards_.size(), "shard"),
-                     fs::proximate(log).string(), last_line);
+                     last_line.empty()
+                         ? ""
+                         : fmt::format("  {} ends: {}\n", fs::proximate(log).string(), last_line));
 }
 
 std::string Result::text() const {

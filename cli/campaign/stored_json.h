@@ -17,6 +17,8 @@ namespace tilecheck::cli::campaign {
 // These throw if the text or the field is not as expected.
 
 inline json::value parse_json(std::string_view text) {
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
   json::parse_options options;
   options.allow_invalid_utf8 = true;
   return json::parse(json::string_view(text), {}, options);

@@ -144,6 +144,8 @@ class Resuming(CampaignTest):
         self.assertEqual((counts(self.result()), self.seeds_run()), ((1, 0, 1), [0, 0, 1]))
         self.assertIn("seed 0 ended with status 137", self.stderr)
         (self.folder / "on-0").unlink()
+        self.campaign("--so-far", status=75)
+        self.assertIn("1 passed, 0 failed, 1 not run", self.stderr)
         self.campaign(status=0)
 
     def test_a_folder_of_version_1_opens(self):
