@@ -12,7 +12,13 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
 SOURCES = {".cpp", ".cu"}
 HEADERS = {".h", ".cuh"}
-INCLUDE_FOLDERS = [ROOT, BUILD, ROOT / "sim/runtime/include", ROOT / "properties/include"]
+INCLUDE_FOLDERS = [
+    ROOT,
+    BUILD,
+    ROOT / "sim/runtime/include",
+    ROOT / "properties/include",
+    BUILD / "layouts/include",
+]
 CUDA_GAPS = ROOT / "scripts/lint/cuda_gaps.h"
 
 INCLUDE = re.compile(r'^#\s*include\s*["<](.+?)[">].*\n', re.M)
@@ -72,7 +78,9 @@ def needs_cutlass(path: Path) -> bool:
 
 
 def can_be_parsed(path: Path) -> bool:
-    """False for a file that needs CUTLASS, unless `./dev test --outside` has built it."""
+    """False if it needs CUDA 12's headers, or CUTLASS before `./dev test --outside` builds it."""
+    if path.is_relative_to(ROOT / "tests/sim/runtime/cuda12"):
+        return False
     return path in build_flags() or not needs_cutlass(path)
 
 
