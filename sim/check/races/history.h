@@ -45,6 +45,7 @@ struct Position {
     const auto known = clock.find(timeline);
     return known != clock.end() && known->second >= number;
   }
+  bool operator==(const Position&) const = default;
 };
 
 struct LaunchRecord {

@@ -24,6 +24,8 @@ void TransferCheck::run(const TransferRecord& transfer, const events::TimelineCl
                         bool frees) const {
   for (const TransferRecord* earlier : history.transfers_outside(after)) {
     if (!transfer.writes && !earlier->writes) continue;
+    // A call may work in place, as a product does that adds to its result.
+    if (earlier->position == transfer.position) continue;
     if (const auto address = first_in_both(transfer, *earlier)) {
       merge(findings, explain({.transfer = transfer,
                                .frees = frees,

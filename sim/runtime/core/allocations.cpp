@@ -121,6 +121,10 @@ void Allocations::announce() const {
   }
 }
 
+std::shared_ptr<const Allocation> Allocations::take(std::uint64_t address) {
+  return live_.extract(starting_at(address).address).mapped();
+}
+
 const Allocation* Allocations::find(std::uint64_t address) const {
   const auto after = live_.upper_bound(address);
   if (after == live_.begin()) return nullptr;

@@ -55,6 +55,8 @@ class Allocations {
   void unregister(std::uint64_t address, const events::WorkOrder& order);
   // Tells a new tracer of the memory that is already there.
   void announce() const;
+  // Takes it from the program with no check of order, for a graph to keep.
+  std::shared_ptr<const Allocation> take(std::uint64_t address);
   void free_all() { live_.clear(); }
 
   // The live allocation that holds an address, or null.

@@ -143,6 +143,32 @@ void Definedness::on_copy(std::uint64_t to, std::uint64_t from, std::uint64_t by
 
 void Definedness::end_copy() { report_taints("the host is given"); }
 
+undefined::Tag Definedness::note_first_read(const events::Site& reader, std::uint64_t address) {
+  undefined::OriginTable& origins = state_->tracker.origins;
+  undefined::ValueSource& origin = origins.find_or_add(
+      {0, {}, reader}, undefined::Source::global_memory, memory_.nearest(address)->base);
+  origin.note_read(address);
+  origins.settle(memory_);
+  return origin.tag;
+}
+
+void Definedness::report_use(const events::Site& user, undefined::Tag tag, std::string_view what) {
+  if (tag.grade() == undefined::Grade::skipped) return;
+  const undefined::ValueSource& writer = state_->tracker.origins.of(tag);
+  const undefined::ValueSource& origin = writer.root();
+  check::Finding finding{
+      .kind = check::Kind::uninitialized,
+      .message = fmt::format("{} of {} depends on an undefined value; it comes from {}", what,
+                             user.instruction, origin.describe()),
+      .kernel = writer.kernel,
+      .site = writer.site.lines.empty() && writer.kernel.empty() ? user : writer.site,
+      .place = origin.tensor};
+  if (&origin != &writer && origin.source != undefined::Source::lost) {
+    finding.other = {.kernel = origin.kernel, .site = origin.site};
+  }
+  reporter_.add_finding(std::move(finding));
+}
+
 void Definedness::on_host_wait() {
   if (!state_ || !std::exchange(state_->has_run_since_wait, false)) return;
   for (const auto& [base, region] : memory_.host_regions()) {

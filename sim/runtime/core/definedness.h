@@ -11,6 +11,7 @@
 #include "sim/check/reporter.h"
 #include "sim/check/settings.h"
 #include "sim/exec/executor.h"
+#include "sim/exec/undefined/shadow.h"
 
 namespace tilecheck::runtime {
 
@@ -57,6 +58,10 @@ class Definedness {
   void on_copy(std::uint64_t to, std::uint64_t from, std::uint64_t bytes);
   void end_copy();
   void on_result(const char* call, const ResultBytes& bytes);
+  // For an operator that the host computes, once it has met an undefined value. The first makes it
+  // the origin of the unwritten bytes that it reads, from `address` on.
+  undefined::Tag note_first_read(const events::Site& reader, std::uint64_t address);
+  void report_use(const events::Site& user, undefined::Tag tag, std::string_view what);
   // The host may now read managed and pinned memory.
   void on_host_wait();
   // Likewise memory that it lent to the device, and may now write unseen.

@@ -172,6 +172,7 @@ void Machine::set_sm_count(std::uint32_t count) {
 void Machine::synchronize() {
   definedness.on_host_wait();
   flush_output();
+  if (hosts_framework) return pass_on(std::exchange(trap_, CUDA_SUCCESS));
   trap_seen_ = trap_ != CUDA_SUCCESS;
   require(!trap_seen_, trap_);
 }

@@ -66,6 +66,10 @@ class Machine {
   Timelines timelines;
   check::Watches watches;
   std::unique_ptr<Tracer> tracer;  // null unless profiling or recording
+  // A framework's tensors are stream-ordered allocations. It frees them in destructors, where an
+  // error would end the process. So a trap is told once and does not stick, and what is allocated
+  // during a capture lasts as long as the tensor or the graph does, as in a caching allocator.
+  bool hosts_framework = false;
 
  private:
   std::optional<RaceChecks> races_{std::in_place, settings, memory, timelines, reporter};

@@ -134,7 +134,10 @@ class Performer {
 
 void perform(Device& device, std::uint64_t stream, const Work& work, OrderPoint& point) {
   const auto* call = std::get_if<HostCall>(&work);
-  if (device.machine.trap() == CUDA_SUCCESS || (call != nullptr && call->even_after_trap)) {
+  const bool is_memory =
+      std::holds_alternative<Allocate>(work) || std::holds_alternative<Free>(work);
+  if (device.machine.trap() == CUDA_SUCCESS || (call != nullptr && call->even_after_trap) ||
+      (is_memory && device.machine.hosts_framework)) {
     std::visit(Performer(device, stream, point), work);
   }
 }

@@ -30,6 +30,20 @@ std::uint64_t& amount(Pool& pool, CUmemPool_attribute attribute) {
   }
 }
 
+// See Machine::hosts_framework.
+bool is_captured_by_framework(Device& device, CUstream stream) {
+  return device.machine.hosts_framework && device.streams[stream].captured.is_open();
+}
+
+// The graph keeps the memory, and each launch leaves it undefined from this point on.
+void keep_in_graph(Device& device, CUstream stream, std::shared_ptr<const Allocation> allocation) {
+  if (device.streams[stream].captured.capture->invalidated) return;
+  submit(device, stream,
+         LibraryCall{[kept = std::move(allocation)](Machine& machine, const auto& /*order*/) {
+           machine.definedness.on_allocation(kept->address, kept->bytes);
+         }});
+}
+
 }  // namespace
 
 CUresult cuMemAllocFromPoolAsync(CUdeviceptr* address, std::size_t bytes, CUmemoryPool pool,
@@ -39,7 +53,12 @@ CUresult cuMemAllocFromPoolAsync(CUdeviceptr* address, std::size_t bytes, CUmemo
     if (bytes == 0) return;
     const auto allocation =
         device.allocations.reserve({.bytes = bytes, .pool = device.allocations.pools.share(pool)});
-    submit(device, stream, Allocate{allocation});
+    if (is_captured_by_framework(device, stream)) {
+      device.allocations.hand_out(allocation);
+      keep_in_graph(device, stream, allocation);
+    } else {
+      submit(device, stream, Allocate{allocation});
+    }
     *address = allocation->address;
   });
 }
@@ -52,7 +71,12 @@ CUresult cuMemAllocAsync(CUdeviceptr* address, std::size_t bytes, CUstream strea
 
 CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream) {
   return in_context([&](Device& device) {
-    if (address != 0) submit(device, stream, Free{address});
+    if (address == 0) return;
+    if (is_captured_by_framework(device, stream)) {
+      keep_in_graph(device, stream, device.allocations.take(address));
+    } else {
+      submit(device, stream, Free{address});
+    }
   });
 }
 
