@@ -29,18 +29,19 @@ need_debian() {
     apt-get install --yes --no-install-recommends "${missing[@]}"
 }
 
+# need_python ENVIRONMENT PACKAGE...
 need_python() {
-  local missing=() package record=$tools/python/installed.txt
-  for package in "$@"; do
+  local missing=() package environment=$tools/$1 record=$tools/$1/installed.txt
+  for package in "${@:2}"; do
     grep -qsxF "$package" "$record" || missing+=("$package")
   done
   ((${#missing[@]} > 0)) || return 0
-  if [[ ! -x $tools/python/bin/pip ]]; then
+  if [[ ! -x $environment/bin/pip ]]; then
     python3 -c 'import ensurepip' 2>/dev/null || need_debian python3-venv
-    python3 -m venv "$tools/python"
+    python3 -m venv "$environment"
   fi
   echo "Installing into .tools/ with pip: ${missing[*]}"
-  quietly "$tools/python/bin/pip" install "${missing[@]}"
+  quietly "$environment/bin/pip" install "${missing[@]}"
   printf '%s\n' "${missing[@]}" >>"$record"
 }
 
@@ -62,11 +63,13 @@ need_conda() {
 
 # need_group GROUP...
 need_group() {
-  local names group
+  local names environment group
   mapfile -t names < <(packages debian "$@")
   need_debian "${names[@]}"
-  mapfile -t names < <(packages python "$@")
-  need_python "${names[@]}"
+  for environment in python python-tests older-triton; do
+    mapfile -t names < <(packages $environment "$@")
+    need_python $environment "${names[@]}"
+  done
   for group in "$@"; do need_conda "$group"; done
 }
 

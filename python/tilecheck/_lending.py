@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
-from tilecheck import _native
+from tilecheck import _native, _pointer_tables
 from tilecheck._runs import current_bounds, device_call, settle
 from tilecheck._views import View, view_of
 
@@ -107,10 +107,14 @@ def lend(tensors: Mapping[str, object]) -> Iterator[dict[str, int]]:
         if any(not views[other].on_host for other in on_device):
             raise ValueError(f"{name} is on the CPU, and other tensors of the launch are not")
     with device_call(), ExitStack() as undo:
+        entries = list(_pointer_tables.entries_of(on_host))
+        on_host |= {entry.name: entry.target for entry in entries}
         shifts = dict(_shifts(on_host, undo))
-        _name(stored, shifts, undo)
+        _name(stored | on_host, shifts, undo)
+        for entry in entries:
+            undo.enter_context(_pointer_tables.translated(entry, shifts[entry.name]))
         for name, shift in shifts.items():
-            storage = views[name].storage
+            storage = on_host[name].storage
             undo.callback(_native.hand_over, storage.start + shift, len(storage))
         if on_host or not _native.stands_in_for_cuda():
             undo.callback(settle)

@@ -1,8 +1,9 @@
 """From tensors to the arguments of our kernels' launchers."""
 
+import importlib
 import sys
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from tilecheck import _operators
 from tilecheck._lending import lend
@@ -10,6 +11,7 @@ from tilecheck._runs import device_call
 from tilecheck._streams import current_stream
 from tilecheck._views import view_of
 
+Tensor = TypeVar("Tensor", bound=Any)
 Argument = tuple[str, int, Sequence[int], Sequence[int]]
 
 TYPE_NAMES = {
@@ -21,12 +23,13 @@ TYPE_NAMES = {
 }
 
 
-def empty(like: Any, shape: Sequence[int], dtype: str | None = None) -> Any:
+def empty(like: Tensor, shape: Sequence[int], dtype: str | None = None) -> Tensor:
+    made: Tensor
     if hasattr(like, "new_empty"):
-        return like.new_empty(shape, dtype=dtype and getattr(sys.modules["torch"], dtype))
-    import numpy
-
-    return numpy.empty(shape, dtype or like.dtype)
+        made = like.new_empty(shape, dtype=dtype and getattr(sys.modules["torch"], dtype))
+    else:
+        made = importlib.import_module("numpy").empty(shape, dtype or like.dtype)
+    return made
 
 
 def _arguments(tensors: Mapping[str, Any], addresses: Mapping[str, int]) -> dict[str, Argument]:

@@ -12,12 +12,13 @@ python_package = [
     '_operators',
     operators_source,
     objects: [
-      driver_objects,
       layer_libraries['cudart'].extract_all_objects(recursive: false),
+      driver_objects,
       kernel_bindings.extract_all_objects(recursive: false),
     ],
     dependencies: [plain_code, kernels, nanobind],
-    kwargs: extension,
+    # The runtime and the driver each have a table of errors, under one name. The first is taken.
+    kwargs: extension + {'link_args': [extension['link_args'], '-Wl,--allow-multiple-definition']},
   ),
 ]
 alias_target('python-package', python_package[0], tilecheck)

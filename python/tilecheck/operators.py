@@ -4,9 +4,9 @@ Each returns new tensors of the library that made its first argument, PyTorch or
 `out`. A wrong argument raises a ValueError that names it. docs/kernels.md has their contracts.
 """
 
-from typing import Any, Literal, TypeVar
+from typing import Literal
 
-from tilecheck._operator_calls import call, empty
+from tilecheck._operator_calls import Tensor, call, empty
 
 __all__ = [
     "attention",
@@ -20,8 +20,6 @@ __all__ = [
     "softmax",
     "vector_add",
 ]
-
-Tensor = TypeVar("Tensor", bound=Any)
 
 
 def vector_add(a: Tensor, b: Tensor, *, out: Tensor | None = None) -> Tensor:

@@ -29,7 +29,7 @@ def is_shell_script(path: Path) -> bool:
 
 
 def quick_commands(files: list[Path]) -> list[Command]:
-    python = [path for path in files if path.suffix == ".py"]
+    python = [path for path in files if path.suffix in (".py", ".pyi")]
     tools = [
         (
             ["clang-format-22", "--dry-run", "--Werror"],

@@ -57,6 +57,7 @@ libdevice = shared_library(
   'core/pointer_origins.cpp',
   'core/race_checks.cpp',
   'core/resources.cpp',
+  'core/spare_loads.cpp',
   'core/streams.cpp',
   'core/timelines.cpp',
   'core/tracer.cpp',

@@ -12,6 +12,6 @@ python_test = {
 }
 pytest = ['-m', 'pytest', '-q', '-p', 'no:cacheprovider']
 
-foreach name : ['launching']
+foreach name : ['launching', 'operators', 'triton']
   test('python ' + name, test_python, args: [pytest, files(f'test_@name@.py')], kwargs: python_test)
 endforeach

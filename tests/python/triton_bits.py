@@ -11,7 +11,7 @@ import triton.language as tl
 from triton.tools.tensor_descriptor import TensorDescriptor
 
 sys.path.append(str(Path(__file__).parents[1] / "programs/outside"))
-import triton_kernels as kernels  # noqa: E402
+import triton_kernels as kernels
 
 M, N, K = 200, 144, 336  # No tile divides these.
 E4M3, E5M2 = torch.float8_e4m3fn, torch.float8_e5m2

@@ -10,7 +10,7 @@ from tilecheck._results import UnsupportedError
 from tilecheck._triton import autotuning
 from tilecheck._triton.driver import Driver, loading_ptx
 
-TESTED_VERSIONS = ("3.9",)
+TESTED_VERSIONS = ("3.6", "3.9")
 
 
 @contextmanager

@@ -27,6 +27,14 @@ bool is_in_asynchronous_proxy(const events::Site& site) {
   return !site.instruction.starts_with("st.") && !site.instruction.starts_with("red.");
 }
 
+LaneMask spare_lanes(const LaunchRecord& launch, const events::Access& access) {
+  const auto& by_site = launch.kernel->spare_lanes;
+  if (by_site.empty() || by_site[access.site] == nullptr) return 0;
+  const bool applies = access.space == Space::global && role_of(access.mode) == Role::read &&
+                       launch.shape.block.x == launch.shape.block.count();
+  return applies ? (*by_site[access.site])[access.warp] : 0;
+}
+
 }  // namespace
 
 Cell ClusterChecker::cell_of(WarpOrder& warp, SiteId site, Completion completion,
@@ -138,8 +146,9 @@ void ClusterChecker::check_access(Block& block, const events::Access& access) {
   if (lists_reads_ && access.space == Space::shared && writes(accessor.role)) {
     block.shared.prepare_write(block.shared.chunks_of(access), accessor.cell, mode.asynchronous);
   }
+  const LaneMask lanes_checked = access.lanes & ~spare_lanes(launch_->record, access);
   for (const LaneView& view : warp.views()) {
-    accessor.lanes = view.lanes & access.lanes;
+    accessor.lanes = view.lanes & lanes_checked;
     if (accessor.lanes == 0) continue;
     const Precedence precedence(*launch_, first_, warp, view, access.space);
     AccessCheck check(*launch_, notes_, accessor, {&precedence, 1});

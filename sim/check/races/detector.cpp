@@ -86,7 +86,10 @@ void RaceDetector::begin_launch(const events::LaunchShape& shape,
     std::erase_if(state.kernels, [](const auto& entry) { return entry.second.use_count() == 1; });
   }
   std::shared_ptr<KernelRecord>& kernel = state.kernels[state.plan.kernel_number];
-  if (kernel == nullptr) kernel = std::make_shared<KernelRecord>(state.plan.kernel, sites);
+  if (kernel == nullptr) {
+    kernel = std::make_shared<KernelRecord>(state.plan.kernel, sites);
+    if (state.plan.find_spare_loads) kernel->set_spare_loads(state.plan.find_spare_loads());
+  }
   const LaunchRecord& record =
       state.history.add({kernel,
                          shape,

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "sim/check/finding.h"
+#include "sim/check/races/spare_loads.h"
 #include "sim/events/observer.h"
 #include "sim/events/order.h"
 #include "sim/events/tensors.h"
@@ -30,6 +31,8 @@ class RaceDetector final : public events::LaunchObserver {
     // For a launch that runs on several host threads, and so may have to be undone. Any of them
     // calls it with an address, once for a page of global memory, before the page is first written.
     std::function<void(std::uint64_t address)> save_page{};
+    // Called once for a kernel.
+    std::function<SpareLoads()> find_spare_loads{};
   };
 
   RaceDetector(const events::TensorTable& tensors, bool strict_proxy_fences);

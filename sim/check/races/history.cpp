@@ -18,6 +18,15 @@ KernelRecord::KernelRecord(std::string name, std::span<const events::Site> sites
       has_asynchronous_work(std::ranges::any_of(sites, is_asynchronous)),
       strong_modes(sites.size()) {}
 
+void KernelRecord::set_spare_loads(const SpareLoads& loads) {
+  if (loads.empty()) return;
+  for (const events::Site& site : sites) {
+    const auto found = loads.find(site.ptx_line);
+    spare_lanes.push_back(found != loads.end() ? std::make_unique<SpareLanes>(found->second)
+                                               : nullptr);
+  }
+}
+
 std::uint64_t TransferRecord::first_in(std::uint64_t from, std::uint64_t to) const {
   from = std::max(from, address);
   if (rows > 1 && pitch > row_bytes && (from - address) % pitch >= row_bytes) {

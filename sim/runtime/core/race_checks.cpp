@@ -4,6 +4,7 @@
 #include <array>
 
 #include "sim/exec/decode/program.h"
+#include "sim/runtime/core/spare_loads.h"
 
 namespace tilecheck::runtime {
 namespace {
@@ -39,6 +40,7 @@ exec::LaunchResult RaceChecks::run(exec::Executor& executor, exec::Kernel& kerne
   const auto run_on = [&](bool one_thread) {
     check::RaceDetector::Plan plan{kernel.serial_number(), kernel.syntax().name,
                                    kernel.static_shared_bytes(), order};
+    plan.find_spare_loads = [&] { return spare_loads(kernel.syntax()); };
     if (!one_thread) {
       undo_log_.begin();
       plan.save_page = [this](std::uint64_t address) { undo_log_.save(address); };

@@ -1,0 +1,173 @@
+#include "sim/runtime/core/spare_loads.h"
+
+#include <algorithm>
+#include <array>
+#include <bitset>
+#include <map>
+#include <optional>
+#include <ranges>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace tilecheck::runtime {
+namespace {
+
+using Kind = ptx::Operand::Kind;
+using Threads = std::bitset<check::most_threads>;  // by threadIdx.x
+
+const Threads all_threads = ~Threads{};
+
+template <class Visit>
+void for_each_register(const ptx::Operand& operand, Visit visit) {
+  if (operand.kind == Kind::reg) visit(operand.index);
+  for (const ptx::Operand& part : operand.elements) for_each_register(part, visit);
+}
+
+// Its only effect is on its first operand, in its own thread.
+bool is_arithmetic(const ptx::Instruction& instruction) {
+  constexpr auto opcodes = std::to_array<std::string_view>(
+      {"abs", "add", "and",  "bfe",  "bfi",  "brev", "clz",   "copysign", "cos", "cvt",
+       "div", "ex2", "fma",  "lg2",  "mad",  "max",  "min",   "mov",      "mul", "neg",
+       "not", "or",  "popc", "prmt", "rcp",  "rem",  "rsqrt", "selp",     "set", "setp",
+       "shf", "shl", "shr",  "sin",  "sqrt", "sub",  "tanh",  "xor",      "lop3"});
+  return std::ranges::count(opcodes, instruction.opcode) != 0 &&
+         std::ranges::count(instruction.modifiers, "cc") == 0;
+}
+
+// What follows from threadIdx.x alone, through registers that are written once.
+class Guards {
+ public:
+  explicit Guards(const ptx::Function& kernel)
+      : writes_(kernel.registers.size()), writers_(kernel.registers.size()) {
+    for (const ptx::Instruction& instruction : kernel.body) {
+      if (instruction.operands.empty() || instruction.operands[0].kind == Kind::address) continue;
+      for_each_register(instruction.operands[0], [&](std::uint32_t reg) {
+        ++writes_[reg];
+        writers_[reg] = &instruction;
+      });
+    }
+  }
+
+  Threads may_run(const ptx::Instruction& instruction) {
+    if (!instruction.guard || instruction.guard->negated) return all_threads;
+    const auto [known, is_new] = known_.try_emplace(instruction.guard->reg);
+    if (is_new)
+      known->second = may_be_true(
+          {.kind = Kind::reg, .index = known->first, .name = {}, .elements = {}}, deepest);
+    return known->second;
+  }
+
+ private:
+  static constexpr int deepest = 6;
+
+  [[nodiscard]] const ptx::Instruction* writer_of(const ptx::Operand& operand, int depth) const {
+    if (operand.kind != Kind::reg || operand.negated || depth == 0) return nullptr;
+    const ptx::Instruction* writer = writers_[operand.index];
+    const bool is_plain =
+        writes_[operand.index] == 1 && !writer->guard && writer->operands[0].kind == Kind::reg;
+    return is_plain ? writer : nullptr;
+  }
+
+  [[nodiscard]] Threads may_be_true(const ptx::Operand& predicate, int depth) const {
+    const ptx::Instruction* writer = writer_of(predicate, depth);
+    if (writer == nullptr || writer->operands.size() != 3) return all_threads;
+    const ptx::Operand& left = writer->operands[1];
+    const ptx::Operand& right = writer->operands[2];
+    if (writer->opcode == "and")
+      return may_be_true(left, depth - 1) & may_be_true(right, depth - 1);
+    const std::vector<std::string>& modifiers = writer->modifiers;
+    const bool is_less = modifiers == std::vector<std::string>{"lt", "u32"};
+    const bool is_equal = modifiers.size() == 2 && modifiers[0] == "eq" && modifiers[1] != "f32";
+    if (writer->opcode != "setp" || !(is_less || is_equal)) return all_threads;
+    Threads threads;
+    for (std::uint32_t thread = 0; thread < threads.size(); ++thread) {
+      const auto a = value_of(left, thread, deepest);
+      const auto b = value_of(right, thread, deepest);
+      if (!a || !b) return all_threads;
+      threads[thread] = is_less ? *a < *b : *a == *b;
+    }
+    return threads;
+  }
+
+  [[nodiscard]] std::optional<std::uint32_t> value_of(const ptx::Operand& operand,
+                                                      std::uint32_t thread, int depth) const {
+    if (operand.kind == Kind::integer) return operand.value;
+    if (operand.kind == Kind::special && operand.name == "%tid.x") return thread;
+    const ptx::Instruction* writer = writer_of(operand, depth);
+    if (writer == nullptr || writer->operands.size() < 2 || writer->modifiers.size() != 1 ||
+        (writer->modifiers[0] != "b32" && writer->modifiers[0] != "u32")) {
+      return std::nullopt;
+    }
+    const auto a = value_of(writer->operands[1], thread, depth - 1);
+    if (!a || writer->opcode == "mov") return a;
+    const auto b = value_of(writer->operands.back(), thread, depth - 1);
+    if (!b) return std::nullopt;
+    if (writer->opcode == "and") return *a & *b;
+    if (writer->opcode == "or") return *a | *b;
+    if (writer->opcode == "shr" && *b < 32) return *a >> *b;
+    return std::nullopt;
+  }
+
+  std::vector<std::uint32_t> writes_;
+  std::vector<const ptx::Instruction*> writers_;
+  std::map<std::uint32_t, Threads> known_;
+};
+
+// For each register, the threads in which its value may have an effect. Control flow is ignored,
+// which can only add threads.
+std::vector<Threads> users_of_registers(const ptx::Function& kernel, Guards& guards) {
+  std::vector<Threads> users(kernel.registers.size());
+  for (bool changed = true; std::exchange(changed, false);) {
+    for (const ptx::Instruction& instruction : std::views::reverse(kernel.body)) {
+      std::span<const ptx::Operand> inputs = instruction.operands;
+      Threads threads;
+      if (!inputs.empty() && is_arithmetic(instruction)) {
+        for_each_register(inputs[0], [&](std::uint32_t reg) { threads |= users[reg]; });
+        inputs = inputs.subspan(1);
+      } else {
+        threads = guards.may_run(instruction);
+        if (!inputs.empty() && instruction.opcode == "ld") inputs = inputs.subspan(1);
+      }
+      const auto use = [&](std::uint32_t reg) {
+        changed = changed || (threads & ~users[reg]).any();
+        users[reg] |= threads;
+      };
+      for (const ptx::Operand& input : inputs) for_each_register(input, use);
+      if (instruction.guard) use(instruction.guard->reg);
+    }
+  }
+  return users;
+}
+
+}  // namespace
+
+check::SpareLoads spare_loads(const ptx::Function& kernel) {
+  Guards guards(kernel);
+  const auto has_owner = [&](const ptx::Instruction& instruction) {
+    return instruction.opcode == "st" && !guards.may_run(instruction).all();
+  };
+  if (std::ranges::none_of(kernel.body, has_owner)) return {};
+
+  const std::vector<Threads> users = users_of_registers(kernel, guards);
+  std::map<std::uint32_t, Threads> by_line;
+  for (const ptx::Instruction& instruction : kernel.body) {
+    Threads threads;
+    if (instruction.opcode == "ld" && !instruction.operands.empty()) {
+      for_each_register(instruction.operands[0], [&](std::uint32_t reg) { threads |= users[reg]; });
+    }
+    // A load that no thread uses is there for its own sake.
+    by_line[instruction.ptx_line] |= threads.any() ? threads : all_threads;
+  }
+  check::SpareLoads loads;
+  for (const auto& [line, threads] : by_line) {
+    for (std::size_t thread = 0; !threads.all() && thread < threads.size(); ++thread) {
+      loads[line][thread / events::warp_size] |= events::LaneMask{!threads[thread]}
+                                                 << thread % events::warp_size;
+    }
+  }
+  return loads;
+}
+
+}  // namespace tilecheck::runtime
