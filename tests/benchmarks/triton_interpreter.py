@@ -12,27 +12,39 @@ from contextlib import nullcontext
 from pathlib import Path
 
 import torch
+import triton
+import triton.language as tl
 
 import tilecheck
 
-ROOT = Path(__file__).resolve().parents[2]
-sys.path += [str(ROOT), str(ROOT / "tests/programs/outside")]
+sys.path.append(str(Path(__file__).resolve().parents[1] / "programs/outside"))
 TARGETS = {"moe_reduce_fused": 100}
 
 # A launch, its output, and what that should hold. The interpreter has no bf16, so both use fp16.
 Case = tuple[Callable[[], object], torch.Tensor, torch.Tensor]
 
 
-def moe_reduce_fused() -> Case:
-    from kernels.benchmark.triton_moe import kernel
+@triton.jit
+def moe_kernel(x, positions, weights, out, H: tl.constexpr, K: tl.constexpr, COLUMNS: tl.constexpr):
+    token = tl.program_id(1)
+    columns = tl.program_id(0) * COLUMNS + tl.arange(0, COLUMNS)
+    sums = tl.zeros([COLUMNS], tl.float32)
+    for k in tl.static_range(K):
+        position = tl.load(positions + token * K + k)
+        if position >= 0:
+            row = tl.load(x + position.to(tl.int64) * H + columns, columns < H)
+            sums += row.to(tl.float32) * tl.load(weights + token * K + k)
+    tl.store(out + token * H + columns, sums, columns < H)
 
+
+def moe_reduce_fused() -> Case:
     tokens, topk, hidden, columns = 512, 8, 7168, 1024
     x = torch.randn(tokens * topk, hidden).half()
     positions = torch.randperm(tokens * topk).int().reshape(tokens, topk)
     weights, out = torch.rand(tokens, topk), x.new_zeros(tokens, hidden)
     expected = (x[positions].float() * weights[..., None]).sum(1)
-    launch = kernel[hidden // columns, tokens]
-    return lambda: launch(x, positions, weights, out, hidden, topk, columns, ""), out, expected
+    launch = moe_kernel[hidden // columns, tokens]
+    return lambda: launch(x, positions, weights, out, hidden, topk, columns), out, expected
 
 
 def matmul() -> Case:
