@@ -24,6 +24,10 @@ void take_back(std::uint64_t address) {
   });
 }
 
+void mark_unwritten(std::uint64_t address, std::uint64_t bytes) {
+  manage([&](Device& device) { device.machine.definedness.on_allocation(address, bytes); });
+}
+
 void hand_over(std::uint64_t address, std::uint64_t bytes) {
   manage([&](Device& device) { device.machine.definedness.on_return(address, bytes); });
 }

@@ -10,6 +10,8 @@ namespace tilecheck::python {
 // Makes host memory the storage of a device allocation, and gives its device address.
 std::uint64_t lend(std::uint64_t host_address, std::uint64_t bytes);
 void take_back(std::uint64_t address);
+// As if it had just been allocated.
+void mark_unwritten(std::uint64_t address, std::uint64_t bytes);
 // After a launch: reports the undefined values that it left in lent memory.
 void hand_over(std::uint64_t address, std::uint64_t bytes);
 bool is_device_memory(std::uint64_t address);

@@ -42,11 +42,19 @@ void bind_runs(nb::module_& module) {
   module.def("device_properties", [] {
     const devices::Profile device = profile();
     nb::dict properties;
+    properties["name"] = device.name;
     properties["capability"] = device.compute_major * 10 + device.compute_minor;
     properties["sm_count"] = device.sm_count();
     properties["shared_bytes_per_block"] = device.shared.bytes_per_block_opt_in;
     properties["registers_per_sm"] = device.registers.per_sm;
     return properties;
+  });
+  module.def("device_attribute", [](int attribute) {
+    int value = 0;
+    manage([&](runtime::Device&) {
+      runtime::pass_on(cuDeviceGetAttribute(&value, static_cast<CUdevice_attribute>(attribute), 0));
+    });
+    return value;
   });
   module.def("begin_listening", begin_listening);
   module.def("end_listening", end_listening);
@@ -77,6 +85,7 @@ void bind_memory(nb::module_& module) {
   module.def("import_array", import_array);
   module.def("lend", lend);
   module.def("take_back", take_back);
+  module.def("mark_unwritten", mark_unwritten);
   module.def("hand_over", hand_over);
   module.def("is_device_memory", is_device_memory);
   nb::class_<TensorShape>(module, "TensorShape")

@@ -1,9 +1,10 @@
 """`with tilecheck.simulate() as run:`"""
 
 import json
+import math
 import os
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -204,6 +205,29 @@ def simulate(
             trace.finish()
             if profile and error_for(run.findings) is None:
                 trace.add_metrics(run.launches, cache_control)
+
+
+def predicted_milliseconds(call: Callable[[], object]) -> float:
+    """Of the kernels that one call launches, each with a cold L2. NaN if none ran to its end."""
+    with device_call() as run:
+        before = len(run.launches)
+        settings = _native.settings()
+        if settings.trace_folder:  # one trace at a time, so millions of instructions stand in
+            call()
+            return sum(one.warp_instructions for one in run.launches[before:]) / 1e6 or math.nan
+        with Trace(None, settings) as trace:
+            with _configured(settings):
+                call()
+                settle()
+            trace.finish()
+            launches = run.launches[before:]
+            try:
+                trace.add_metrics(launches, "all")
+            except Error:
+                if error_for(run.findings) is None:
+                    raise
+                return math.nan
+    return sum(one.metrics["gpu__time_duration.sum"] for one in launches) / 1e6 or math.nan
 
 
 def current_bounds() -> Bounds:

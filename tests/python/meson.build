@@ -15,3 +15,14 @@ pytest = ['-m', 'pytest', '-q', '-p', 'no:cacheprovider']
 foreach name : ['launching', 'operators', 'triton']
   test('python ' + name, test_python, args: [pytest, files(f'test_@name@.py')], kwargs: python_test)
 endforeach
+
+tilelang_test = python_test + {
+  'env': python_test['env'] + {'TILELANG_CACHE_DIR': meson.current_build_dir() / 'tilelang_cache'},
+}
+tilelang_pytest = [pytest, '-o', 'pythonpath=' + meson.project_source_root() / 'examples/tilelang']
+test(
+  'python tilelang',
+  test_python,
+  args: [tilelang_pytest, files('test_tilelang.py')],
+  kwargs: tilelang_test,
+)
