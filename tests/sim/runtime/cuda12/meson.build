@@ -5,7 +5,7 @@ foreach name, suite : {'Runtime': [], 'Kernels': 'outside', 'Libraries': 'outsid
     python,
     args: [files('test_cuda12.py'), name],
     env: cli_environment + {'PYTHONPATH': meson.project_source_root() / 'tests/cli'},
-    depends: tilecheck,
+    depends: [cli_programs, properties_archive],
     suite: suite,
     timeout: 600,
   )
