@@ -2,8 +2,8 @@
 
 import os
 import sys
-from collections.abc import Generator, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Generator
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -72,14 +72,13 @@ class Session:
         with suppress(Error):  # they have been told, or came from printing a failure's tensors
             self._blocks.close()
 
-    @contextmanager
-    def _checked(self, options: dict[str, Any]) -> Iterator[None]:
+    def _checked(self, options: dict[str, Any]) -> Generator[None, None, None]:
         __tracebackhide__ = True
         self._phase = None
         advice.begin()
         try:
             with simulate(**options) as self._phase:
-                yield
+                return (yield)
         except (Error, pytest.skip.Exception, pytest.xfail.Exception) as raised:
             error = error_for(self._phase.findings) if self._phase else None
             if error is None:
@@ -98,6 +97,9 @@ class Session:
         # A suite that makes errors of its own warnings does not mean these.
         category = f"{KernelWarning.__module__}.{KernelWarning.__name__}"
         config.addinivalue_line("filterwarnings", f"default::{category}")
+        # It is about the allocator that was chosen for PyTorch here.
+        config.addinivalue_line("filterwarnings", "ignore:Attempting uncaptured free")
+        config.addinivalue_line("filterwarnings", "ignore:freeAsync() was called on an uncaptured")
 
     def pytest_report_header(self) -> str:
         settings = _native.settings()
@@ -120,8 +122,7 @@ class Session:
             if mark.args:
                 raise TypeError("the mark `tilecheck` takes only options by name")
             options |= mark.kwargs
-        with self._checked(options):
-            return (yield)
+        return (yield from self._checked(options))
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None, None, None]:
@@ -136,8 +137,7 @@ class Session:
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_teardown(self) -> Generator[None, None, None]:
         __tracebackhide__ = True
-        with self._checked({}):
-            return (yield)
+        return (yield from self._checked({}))
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(

@@ -47,7 +47,6 @@ libdevice = shared_library(
   'core/entry.cpp',
   'core/error.cpp',
   'core/graph.cpp',
-  'core/host_operators.cpp',
   'core/images.cpp',
   'core/launch.cpp',
   'core/libraries.cpp',
@@ -76,6 +75,7 @@ libdevice = shared_library(
 libcuda = shared_library(
   'cuda',
   'core/control.cpp',
+  'core/host_operators.cpp',
   'driver/contexts.cpp',
   'driver/devices.cpp',
   'driver/entry_points.cpp',

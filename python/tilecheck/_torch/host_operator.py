@@ -109,7 +109,7 @@ class HostOperator:
                 torch.default_generator.set_state(state)
 
     def _call(self, arguments: Arguments) -> Any:
-        if self.family in substitutes.SUMMED_IN_FLOAT32:
+        if self.family in substitutes.SUMMED_IN_FLOAT32 and "out_dtype" not in arguments:
             types = {value.dtype for _, value in leaves(arguments) if torch.is_tensor(value)}
             if len(types) == 1 and types <= {torch.float16, torch.bfloat16}:
                 return self._call_widened(arguments)

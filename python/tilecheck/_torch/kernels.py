@@ -63,6 +63,16 @@ def copy(target: Tensor, source: Tensor, non_blocking: bool = False) -> Tensor:
     return target
 
 
+def for_printing(tensor: Tensor) -> Tensor:
+    """A copy on the host. To look at undefined values is no fault, and a failed test does."""
+    with _below_all_modes():
+        device.synchronize_stream()
+        operand = Operand.of(tensor)
+        if not device.is_defined(operand):
+            device.poison_undefined(operand)
+        return device.HostViews("print").of(operand).clone()
+
+
 def _is_plain_copy(target: Tensor, source: Tensor) -> bool:
     def form(tensor: Tensor) -> tuple[object, ...]:
         return tensor.dtype, tensor.shape, tensor.is_conj(), tensor.is_neg()

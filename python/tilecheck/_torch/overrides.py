@@ -42,6 +42,7 @@ def install() -> torch.library.Library:
             override(name, functools.partial(_by_way_of_the_cpu, name), "CUDA", "AutogradCUDA")
     _hide_from_dynamo(kernels.run_on_host, kernels.copy, _attention, _by_way_of_the_cpu)
 
+    torch._tensor_str._tensor_str = functools.partial(_text_of, torch._tensor_str._tensor_str)
     torch.backends.cudnn.enabled = False
     # NVML would count the machine's real GPUs.
     torch.cuda._device_count_nvml = lambda: -1
@@ -78,6 +79,13 @@ def _by_way_of_the_cpu(name: str, /, *arguments: Any) -> Any:
     family, _, overload = name.partition(".")
     function = getattr(getattr(torch.ops.aten, family), overload or "default")
     return tree_map_only(Tensor, Tensor.cuda, function(*tree_map_only(Tensor, Tensor.cpu, arguments)))
+
+
+def _text_of(original: Callable[[Tensor, int], str], tensor: Tensor, indent: int) -> str:
+    is_plain = type(tensor) in (Tensor, torch.nn.Parameter) and torch._C._has_storage(tensor)
+    if is_plain and tensor.is_cuda and tensor.data_ptr() != 0:
+        tensor = kernels.for_printing(tensor)
+    return original(tensor, indent)
 
 
 def _hide_from_dynamo(*functions: Callable[..., Any]) -> None:

@@ -17,7 +17,7 @@ from tilecheck._results import UnsupportedError
 _STAND_INS = "TILECHECK_STAND_INS"
 _ALLOCATOR = "cudaMallocAsync"
 _REMEDY = (
-    "Install its CUDA 13 build, which needs no GPU: pip install --force-reinstall 'torch>=2.11'. "
+    "Install its usual build, which needs no GPU: pip install --force-reinstall torch. "
     "Or drop --tilecheck, and give CPU tensors to kernels inside `with tilecheck.simulate():`."
 )
 
@@ -36,7 +36,7 @@ def require_suitable_pytorch() -> None:
     name, cuda = f"PyTorch {version['__version__']}", version.get("cuda")
     if cuda is None:
         raise UnsupportedError(f"{name} was built without CUDA. {_REMEDY}")
-    if not cuda.startswith("13."):
+    if not cuda.startswith(("12.", "13.")):
         raise UnsupportedError(f"{name} was built for CUDA {cuda}. {_REMEDY}")
 
 
@@ -57,9 +57,8 @@ def set_environment() -> bool:
 
 def load() -> None:
     """A library that is loaded answers to its name, even in a process that has no auditors."""
-    for library in ("libcuda.so.1", "libcudart.so.13", "libcublasLt.so.13", "libcublas.so.13"):
-        if (path := _paths.stand_in_folder() / library).exists():
-            ctypes.CDLL(str(path), ctypes.RTLD_GLOBAL)
+    for library in sorted(_paths.stand_in_folder().glob("libcu*.so.*[0-9]"), reverse=True):
+        ctypes.CDLL(str(library))
 
 
 def _choose_allocator() -> None:

@@ -94,3 +94,19 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream) {
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable) {
   return forward([&] { return cuGraphExecDestroy(executable); });
 }
+
+cudaError_t cudaDeviceGetGraphMemAttribute(int ordinal, cudaGraphMemAttributeType attribute,
+                                           void* value) {
+  const auto own = static_cast<CUgraphMem_attribute>(attribute);
+  return forward([&] { return cuDeviceGetGraphMemAttribute(ordinal, own, value); });
+}
+
+cudaError_t cudaDeviceSetGraphMemAttribute(int ordinal, cudaGraphMemAttributeType attribute,
+                                           void* value) {
+  const auto own = static_cast<CUgraphMem_attribute>(attribute);
+  return forward([&] { return cuDeviceSetGraphMemAttribute(ordinal, own, value); });
+}
+
+cudaError_t cudaDeviceGraphMemTrim(int ordinal) {
+  return forward([&] { return cuDeviceGraphMemTrim(ordinal); });
+}

@@ -151,3 +151,27 @@ CUresult cuMemPoolSetAttribute(CUmemoryPool pool, CUmemPool_attribute attribute,
     target = given;
   });
 }
+
+// What graphs allocate is counted in the pool that it came from, so these find none of their own.
+CUresult cuDeviceGetGraphMemAttribute(CUdevice ordinal, CUgraphMem_attribute attribute,
+                                      void* value) {
+  return with_driver([&](Device&) {
+    check_device(ordinal);
+    require(attribute <= CU_GRAPH_MEM_ATTR_RESERVED_MEM_HIGH);
+    checked(static_cast<std::uint64_t*>(value)) = 0;
+  });
+}
+
+CUresult cuDeviceSetGraphMemAttribute(CUdevice ordinal, CUgraphMem_attribute attribute,
+                                      void* value) {
+  return with_driver([&](Device&) {
+    check_device(ordinal);
+    require(attribute == CU_GRAPH_MEM_ATTR_USED_MEM_HIGH ||
+            attribute == CU_GRAPH_MEM_ATTR_RESERVED_MEM_HIGH);
+    require(checked(static_cast<std::uint64_t*>(value)) == 0);
+  });
+}
+
+CUresult cuDeviceGraphMemTrim(CUdevice ordinal) {
+  return with_driver([&](Device&) { check_device(ordinal); });
+}

@@ -59,13 +59,17 @@ def test_what_does_not_depend_on_it_is_defined(half, function):
     ],
 )
 def test_what_depends_on_it_is_reported_where_it_does_harm(half, function, finds):
-    with finds("uninitialized", __file__):
+    with finds("uninitialized", "| lambda x"):
         function(half)
 
 
 def test_the_host_may_copy_it_and_gets_poison(half):
     for copy in half, half.double(), torch.cat([half, half])[:4], half.t().contiguous().t():
         assert copy.cpu().isnan().all(1).tolist() == [False, False, True, True]
+
+
+def test_printing_it_is_no_fault(half):
+    assert repr(half[1:3, 0] + 1) == "tensor([2., nan], device='cuda:0')"
 
 
 def test_bytes_of_an_element_stay_apart():
