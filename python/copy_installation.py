@@ -9,6 +9,17 @@ import shutil
 from pathlib import Path
 
 
+def copy(source: Path, destination: Path) -> None:
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    if source.is_dir():
+        shutil.copytree(source, destination, dirs_exist_ok=True)
+    elif source.is_absolute():
+        shutil.copy(source, destination)
+    else:
+        # A link, such as libcuda.so, is listed last, by its bare name. A wheel cannot hold one.
+        shutil.copy(max(destination.parent.glob(f"{source}.*")), destination)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("build", "prefix", "folder"):
@@ -16,16 +27,9 @@ def main() -> None:
     arguments = parser.parse_args()
     plan = json.loads((arguments.build / "meson-info/intro-installed.json").read_text())
     shutil.rmtree(arguments.folder, ignore_errors=True)
-    # A link is listed by its bare name. A wheel cannot hold one, and the loader needs none.
-    for source, installed in ((Path(key), Path(value)) for key, value in plan.items()):
-        if not source.is_absolute() or "site-packages" in installed.parts:
-            continue
-        copy = arguments.folder / installed.relative_to(arguments.prefix)
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        if source.is_dir():
-            shutil.copytree(source, copy, dirs_exist_ok=True)
-        else:
-            shutil.copy(source, copy)
+    for source, installed in plan.items():
+        if "site-packages" not in Path(installed).parts:
+            copy(Path(source), arguments.folder / Path(installed).relative_to(arguments.prefix))
 
 
 if __name__ == "__main__":

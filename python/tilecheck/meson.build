@@ -34,7 +34,7 @@ if get_option('wheel')
   installation = custom_target(
     output: home,
     command: [interpreter, copy_installation, '@BUILD_ROOT@', get_option('prefix'), '@OUTPUT@'],
-    depends: [tilecheck, properties_archive],
+    depends: [tilecheck, layout_headers, properties_archive],
     build_always_stale: true,
     install: true,
     install_dir: interpreter.get_install_dir() / 'tilecheck',
