@@ -50,14 +50,13 @@ native_sources = files(
 )
 operators_source = files('native/operators.cpp')
 extension = {
-  'link_args': [
-    '-Wl,--version-script=' + meson.current_source_dir() / 'native/exports.map',
-    '-Wl,-rpath,$ORIGIN/' + parts['STAND_INS'],
-  ],
+  'link_args': '-Wl,--version-script=' + meson.current_source_dir() / 'native/exports.map',
   'link_depends': files('native/exports.map'),
   'link_with': libdevice,
   'link_language': 'cpp',
   'install': get_option('wheel'),
+  'install_rpath': '$ORIGIN' / parts['STAND_INS'],
+  'install_tag': 'python-runtime',
   'subdir': 'tilecheck',
 }
 copy_installation = files('copy_installation.py')

@@ -14,6 +14,7 @@ stand_in = {
   'install': true,
   'install_dir': get_option('libdir') / 'tilecheck',
   'install_rpath': '$ORIGIN',
+  'build_rpath': '$ORIGIN',  # a wheel takes them from the build as they are
 }
 # The device outlives dlclose, and the stand-ins call their own definitions.
 stand_in_link_arguments = ['-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions']

@@ -12,9 +12,16 @@ python_test = {
 }
 pytest = ['-m', 'pytest', '-q', '-p', 'no:cacheprovider']
 
-foreach name : ['launching', 'operators', 'triton']
+foreach name : ['launching', 'manual', 'operators', 'triton']
   test('python ' + name, test_python, args: [pytest, files(f'test_@name@.py')], kwargs: python_test)
 endforeach
+test(
+  'python older triton',
+  find_program('with_older_triton.sh'),
+  args: [pytest, files('test_older_triton.py', 'test_triton.py')],
+  kwargs: python_test + {'suite': 'outside'},
+)
+test('python installing', find_program('test_installing.sh'), suite: 'outside', timeout: 3600)
 
 tilelang_test = python_test + {
   'env': python_test['env'] + {'TILELANG_CACHE_DIR': meson.current_build_dir() / 'tilelang_cache'},
