@@ -8,6 +8,8 @@
 #include <cstring>
 #include <type_traits>
 
+#include "kernels/ptx/load.cuh"
+
 namespace tilecheck::kernels {
 
 template <class T, int Count>
@@ -61,7 +63,7 @@ class Pack {
   }
   // For data that nobody will read again: the caches evict it first.
   __device__ void load_once(const T* array, std::int64_t index) {
-    word_ = __ldcs(reinterpret_cast<const Word*>(array) + index);
+    ptx::load_once(word_, reinterpret_cast<const Word*>(array) + index);
   }
   __device__ void store(T* array, std::int64_t index) const {
     reinterpret_cast<Word*>(array)[index] = word_;

@@ -5,6 +5,7 @@
 #include "kernels/common/reduce.cuh"
 #include "kernels/common/row_share.cuh"
 #include "kernels/row_reduce/row_reduce.h"
+#include "layouts/layout.h"
 
 namespace tilecheck::kernels {
 namespace {
@@ -22,7 +23,9 @@ struct Operands {
 // A warp's lanes read a whole row apart, so each load touches 32 sectors to use 32 elements.
 template <class Combiner, class T>
 __global__ void __launch_bounds__(serial_threads) row_reduce_serial_kernel(Operands<T> op) {
-  const std::int64_t row = std::int64_t{blockIdx.x} * serial_threads + threadIdx.x;
+  // thread -> row of the block's tile
+  constexpr layouts::Layout tile = layouts::line(serial_threads, 1);
+  const std::int64_t row = blockIdx.x * tile.size() + tile(threadIdx.x);
   if (row >= op.rows) return;
   float result = Combiner::identity;
   for (std::int64_t j = 0; j < op.columns; ++j) {

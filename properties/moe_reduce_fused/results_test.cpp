@@ -56,13 +56,16 @@ struct Moe {
       sf = c.input("sf", Type::f32, {1}, {.values = values});
     }
 
+    const bool last_use = c.flag("last_use_of_x");
+
     const auto arguments = [=] {
       return MoeReduceArguments{view(x),
                                 view(pos),
                                 view(out),
                                 view_if_present(weights),
                                 view_if_present(x_sf),
-                                view_if_present(sf)};
+                                view_if_present(sf),
+                                last_use};
     };
     c.launch = [=, *this] { launch(arguments()); };
     c.reference = [=] { moe_reduce_fused_reference(arguments()); };
@@ -73,6 +76,11 @@ TILECHECK_BATTERY(MoeReduce, Moe{}, .cases = 60);
 
 TEST(MoeReduce, TakesAnyNumberOfExperts) {
   check(Moe{.tokens = {1, 2}, .topk = {10, 65}}, matches_reference(), {.cases = 20});
+}
+
+TEST(MoeReduce, TakesEnoughTokensForItsWidestLoads) {
+  const Sizes hidden{.min = 4096, .max = 4200, .tile = 1024, .multiple = 8};
+  check(Moe{{129, 130}, {0, 8, 8}, {1, 24}, hidden, hidden}, matches_reference(), {.cases = 6});
 }
 
 TEST(MoeReduce, TakesMoreTokensThanAGridHasRows) {
