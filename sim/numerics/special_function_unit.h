@@ -56,10 +56,11 @@ struct Operand {
     return left >> clamp(-shift, 31);
   }
 
-  // `significand` is in [1, 2], with 23 fraction bits. Underflow gives zero.
+  // `significand` is in [1, 2], with 23 fraction bits. Underflow gives zero. Overflow wraps, and
+  // the caller must select another result.
   static constexpr std::uint32_t pack(int exponent, std::uint32_t significand) {
-    const int bits = ((exponent + format.bias() - 1) << format.fraction_bits) +
-                     static_cast<int>(significand >> padding);
+    const std::uint32_t field = (exponent + format.bias() - 1) << format.fraction_bits;
+    const auto bits = static_cast<int>(field + (significand >> padding));
     return select(bits < static_cast<int>(format.min_normal()), 0, bits);
   }
 

@@ -20,6 +20,8 @@ stand_in = {
 stand_in_link_arguments = ['-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions']
 # Deprecated calls are defined here like any other.
 stand_in_arguments = ['-Wno-deprecated-declarations']
+# These APIs are C's, where an enum holds any int. The calls must look at a bad one to refuse it.
+stand_in_arguments += is_sanitized ? ['-fno-sanitize=enum'] : []
 
 generate_exports = [find_program('generate_exports.py'), '--exports', '@OUTPUT0@']
 generated = {}

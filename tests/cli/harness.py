@@ -14,7 +14,9 @@ SUBJECT = str(Path(os.environ["SUBJECT"]).absolute())
 SOURCE = Path(__file__).resolve().with_name("subject.cu")
 CONTROLLED = str(Path(os.environ["CONTROLLED"]).absolute())
 CONTROLLED_SOURCE = SOURCE.with_name("controlled.cu")
-LOAD_MODULE = [sys.executable, str(SOURCE.with_name("load_module.py"))]
+# For Python programs that load the stand-ins, which a sanitizer must come before.
+PYTHON = os.environ.get("PROGRAM_PYTHON", sys.executable)
+LOAD_MODULE = [PYTHON, str(SOURCE.with_name("load_module.py"))]
 
 Result = subprocess.CompletedProcess[str]
 

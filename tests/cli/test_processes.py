@@ -4,11 +4,10 @@ import os
 import pty
 import signal
 import subprocess
-import sys
 import unittest
 from pathlib import Path
 
-from harness import SUBJECT, TILECHECK, CommandTest, kinds
+from harness import PYTHON, SUBJECT, TILECHECK, CommandTest, kinds
 
 
 class Children(CommandTest):
@@ -46,7 +45,7 @@ class Children(CommandTest):
             "ctypes.CDLL('/any/folder/libcudart.so.13').cudaGetDeviceCount(ctypes.byref(n));"
             "print(n.value)"
         )
-        self.assertEqual(self.tilecheck("run", sys.executable, "-c", script).stdout, "1\n")
+        self.assertEqual(self.tilecheck("run", PYTHON, "-c", script).stdout, "1\n")
 
     def test_other_programs_do_not_load_the_simulator(self) -> None:
         maps = self.tilecheck("run", "cat", "/proc/self/maps").stdout

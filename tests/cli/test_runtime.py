@@ -1,11 +1,10 @@
 """Programs that compile their kernels as they run, and programs that use NVIDIA's libraries."""
 
 import os
-import sys
 import unittest
 from pathlib import Path
 
-from harness import LOAD_MODULE, CommandTest, kinds
+from harness import LOAD_MODULE, PYTHON, CommandTest, kinds
 
 TOOLKIT = Path(os.environ["CUDA_ROOT"])
 TRIPLES = 'extern "C" __global__ void run(int* out) { out[threadIdx.x] = threadIdx.x * 3; }'
@@ -65,7 +64,7 @@ class Targets(CommandTest):
 
 
 def script(text: str) -> list[str]:
-    return [sys.executable, "-c", "from ctypes import *\n" + text]
+    return [PYTHON, "-c", "from ctypes import *\n" + text]
 
 
 class Libraries(CommandTest):
@@ -114,7 +113,7 @@ assert new.cublasDestroy_v2(handle) == 0
 
     @unittest.skipUnless((TOOLKIT / "lib64/libnvrtc.so.13").exists(), "the toolkit has no NVRTC")
     def test_nvrtc_is_followed_through_dlsym(self) -> None:
-        program = sys.executable, Path(__file__).resolve().with_name("greet_through_nvrtc.py")
+        program = PYTHON, Path(__file__).resolve().with_name("greet_through_nvrtc.py")
         result = self.tilecheck(
             "run",
             *program,

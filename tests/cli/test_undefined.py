@@ -2,13 +2,12 @@
 
 import json
 import os
-import sys
 import unittest
 from pathlib import Path
 
-from harness import SOURCE, CommandTest
+from harness import PYTHON, SOURCE, CommandTest
 
-PROGRAM = [sys.executable, str(SOURCE.with_name("undefined_subject.py"))]
+PROGRAM = [PYTHON, str(SOURCE.with_name("undefined_subject.py"))]
 NINE_IN_BOTH_HALVES = "0x48804880\n"
 
 

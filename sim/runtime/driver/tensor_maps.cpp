@@ -18,8 +18,9 @@ namespace {
        "the tensor map is invalid: " + rule);
 }
 
-EncodedTensorMap bytes_at(CUtensorMap* map) {
-  return EncodedTensorMap(reinterpret_cast<std::byte*>(&checked(map)), sizeof *map);
+// A program's map may be less aligned than CUDA 13's struct.
+EncodedTensorMap bytes_at(void* map) {
+  return EncodedTensorMap(&checked(static_cast<std::byte*>(map)), sizeof(CUtensorMap));
 }
 
 ElementType element_type(CUtensorMapDataType type) {
