@@ -22,7 +22,7 @@ def repository_files() -> list[Path]:
 
 def is_shell_script(path: Path) -> bool:
     if path.suffix:
-        return path.suffix == ".sh"
+        return path.suffix in (".sh", ".bash")
     with path.open("rb") as file:
         first_line = file.readline(100)
     return first_line.startswith(b"#!") and first_line.rstrip().endswith(b"sh")
