@@ -47,6 +47,9 @@ class Compare(CommandTest):
         for form in [
             RAW,
             DETAILS,
+            RAW.replace("ns::copy<4>(float const*", "unnamed>::copy<unnamed>::Four>(float*"),
+            RAW.replace("ns::copy<4>(float const*", "<unnamed>::copy<ns::<unnamed>::Four>(float*"),
+            RAW.replace("ns::copy<4>(float const*", "unnamed>::copy<4>(unnamed>::From<T1>"),
             LOG + RAW + "==PROF== Disconnected\n",
             "\ufeff" + DETAILS.replace("\n", "\r\n"),
             RAW.encode("utf-16"),

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <deque>
 #include <span>
@@ -11,6 +12,20 @@
 
 namespace tilecheck::traces {
 namespace {
+
+// Nsight Compute often cuts "<unnamed>::" to "unnamed>::", also just after a template's own "<".
+std::string without_unnamed(std::string name) {
+  constexpr std::string_view cut = "unnamed>::";
+  const auto is_in_a_word = [](unsigned char code) {
+    return std::isalnum(code) != 0 || code == '_';
+  };
+  for (std::size_t at = 0; (at = name.find(cut, at)) != std::string::npos;) {
+    name.erase(at, cut.size());
+    if (at > 0 && name[at - 1] == '<' && (at == 1 || !is_in_a_word(name[at - 2])))
+      name.erase(--at, 1);
+  }
+  return name;
+}
 
 std::string describe(const MeasuredLaunch& launch, std::size_t number, std::string_view side) {
   const std::span shape(launch.shape);
@@ -74,7 +89,7 @@ std::string Difference::error() const {
 std::string short_kernel_name(std::string_view demangled) {
   std::string name;
   int depth = 0;
-  for (const char letter : demangled) {
+  for (const char letter : without_unnamed(std::string(demangled))) {
     if (letter == '<' || letter == '(' || letter == '[') ++depth;
     if (depth == 0) name += letter;
     if ((letter == '>' || letter == ')' || letter == ']') && depth > 0) --depth;
