@@ -15,6 +15,7 @@ using Status = Verdict::Status;
 
 // If this many cases in a row test nothing, and none before them did, none will.
 constexpr int patience = 200;
+constexpr int fewest_idle_cases = 20;
 // On a GPU each failing case may cost a new process, or a timeout.
 constexpr std::chrono::seconds longest_shrinking{120};
 constexpr int most_shrinks = 1000;
@@ -97,8 +98,13 @@ Outcome search(const Judge& judge, const Plan& plan) {
   const std::int64_t most_excuses =
       std::max<std::int64_t>(std::int64_t{plan.cases} * plan.discards_per_case, patience);
   rc::Random random(plan.seed);
-  while (outcome.cases < wanted && excuses.discarded + excuses.inapplicable <
-                                       (outcome.cases == 0 ? patience : most_excuses)) {
+  // A few cases may all be empty, and launch nothing.
+  const auto wants_more = [&] {
+    return outcome.cases < wanted ||
+           (!launched && plan.cases != 0 && outcome.cases < fewest_idle_cases);
+  };
+  while (wants_more() && excuses.discarded + excuses.inapplicable <
+                             (outcome.cases == 0 ? patience : most_excuses)) {
     if (!passes({.list = {}, .seed = random.next()})) return explained(judge, plan, outcome);
   }
 

@@ -27,6 +27,14 @@ void survey(const Description& look) {
               HasSubstr("no kernel was launched in any of 200 cases"));
 }
 
+TEST(Search, DrawsMoreCasesBeforeItSaysThatNoneLaunches) {
+  const auto describe = [](Case& c) {
+    c.launch = [] {};
+    c.verify = [] { return true; };
+  };
+  EXPECT_THAT(evaluate(describe, verifies(), {.cases = 2}).message, HasSubstr("any of 20 cases"));
+}
+
 TEST(Generators, SizesAimAtEdges) {
   std::set<std::int64_t> sizes;
   std::set<std::int64_t> multiples;
