@@ -51,6 +51,7 @@ subdir('layouts')
 subdir('sim')
 subdir('traces')
 subdir('calibration')
+subdir('nightly')
 subdir('cli')
 if is_sanitized
   subdir('tests')

@@ -30,6 +30,7 @@ int replay_command(const Arguments& arguments);
 int compare_command(const Arguments& arguments);
 int plan_command(const Arguments& arguments);
 int layout_command(const Arguments& arguments);
+int nightly_command(const Arguments& arguments);
 int doctor_command(const Arguments& arguments);
 
 }  // namespace tilecheck::cli

@@ -12,6 +12,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* redirect_name = "libtilecheck_redirect.so";
+constexpr const char* capture_name = "libtilecheck_capture.so";
 constexpr const char* keep_ptx_name = "libtilecheck_keep_ptx.so";
 constexpr const char* properties_name = "libtilecheck_properties.a";
 
@@ -32,6 +33,7 @@ Installation Installation::find() {
   const auto beside = [&](const char* relative) { return (home / relative).lexically_normal(); };
   const Installation built{.stand_ins = beside("../sim/runtime"),
                            .redirect = beside(redirect_name),
+                           .capture = beside("../nightly") / capture_name,
                            .include = beside(TILECHECK_BUILT_INCLUDE),
                            .layouts_include = beside("../layouts/include"),
                            .properties_include = beside(TILECHECK_BUILT_PROPERTIES_INCLUDE),
@@ -40,6 +42,7 @@ Installation Installation::find() {
   const Installation installed{
       .stand_ins = beside(TILECHECK_INSTALLED_LIBRARIES),
       .redirect = beside(TILECHECK_INSTALLED_LIBRARIES) / redirect_name,
+      .capture = beside(TILECHECK_INSTALLED_LIBRARIES) / capture_name,
       .include = beside(TILECHECK_INSTALLED_INCLUDE),
       .layouts_include = beside(TILECHECK_INSTALLED_INCLUDE),
       .properties_include = beside(TILECHECK_INSTALLED_INCLUDE),

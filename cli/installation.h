@@ -10,6 +10,7 @@ namespace tilecheck::cli {
 struct Installation {
   std::filesystem::path stand_ins;  // the folder of libcudart.so.13 and its like
   std::filesystem::path redirect;   // the library built from redirect.cpp
+  std::filesystem::path capture;    // the library built from nightly/capture
   std::filesystem::path include;    // holds tilecheck/control.h
   std::filesystem::path layouts_include;
   std::filesystem::path properties_include;

@@ -29,6 +29,8 @@ constexpr std::array subcommands = {
     Subcommand{"campaign", "Run it under many seeds, on all cores or on Slurm", campaign_command},
     Subcommand{"layout", "Show a shared tile, a fragment or an order of blocks", layout_command},
     Subcommand{"calibrate", "Fit a device profile to a real GPU", calibrate_command},
+    Subcommand{"nightly", "Check programs, the simulator and its model against a real GPU",
+               nightly_command},
     Subcommand{"doctor", "Say what is installed and what is missing", doctor_command},
 };
 

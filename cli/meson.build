@@ -55,6 +55,7 @@ cli_dependencies = [
   sim_devices,
   sim_instrument,
   calibration,
+  nightly,
   traces,
 ]
 cli_library = static_library(
@@ -85,6 +86,12 @@ cli_library = static_library(
   'metrics_table.cpp',
   'mutants.cpp',
   'mutate_command.cpp',
+  'nightly/bundle.cpp',
+  'nightly/logs.cpp',
+  'nightly/machine.cpp',
+  'nightly/results.cpp',
+  'nightly/runner.cpp',
+  'nightly_command.cpp',
   'nvcc.cpp',
   'options.cpp',
   'probe_runner.cpp',
@@ -115,6 +122,6 @@ tilecheck = executable(
   'main.cpp',
   cpp_args: cli_arguments,
   dependencies: [plain_code, cli],
-  link_depends: [layout_headers, redirect, stand_ins],
+  link_depends: [capture, layout_headers, redirect, stand_ins],
   install: true,
 )

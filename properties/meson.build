@@ -13,6 +13,7 @@ properties_archive = static_library(
   'library/saved_cases.cpp',
   'library/scene.cpp',
   'library/search.cpp',
+  'library/sections.cpp',
   'library/storage.cpp',
   'library/tensor.cpp',
   'library/tile_map.cpp',

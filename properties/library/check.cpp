@@ -11,6 +11,7 @@
 #include "properties/library/mutation.h"
 #include "properties/library/saved_cases.h"
 #include "properties/library/search.h"
+#include "properties/library/sections.h"
 #include "properties/library/text.h"
 #include "properties/library/worker.h"
 #include "tilecheck/properties.h"
@@ -151,7 +152,7 @@ Result run_search(const Subject& subject, bool is_check,
   if (is_check && (misses_the_mutant(name) || (is_mutant() && testing::Test::HasFailure()))) {
     return {};
   }
-  if (property.needs_simulator && !control::is_simulated()) {
+  if (property.needs_simulator && (!control::is_simulated() || follows_a_gpu())) {
     return {Status::skipped, property.name + " needs the simulator"};
   }
   if (const std::string earlier = take_findings(); !earlier.empty()) {
@@ -160,7 +161,9 @@ Result run_search(const Subject& subject, bool is_check,
   const Session session(property, subject.options, is_check);
   const bool is_isolated = !control::is_simulated() || variable("TILECHECK_ISOLATE") == "1";
   Worker worker({test_name(), number, battery, subject.options.seconds});
-  const Judge ask = [&](const Question& question) {
+  const SearchSections sections(test_name(), number);
+  const Judge ask = [&](Question question) {
+    question.section = sections.name_for(question.choices);
     return is_isolated ? worker.judge(question)
                        : judge(subject.describe, property, subject.options, question);
   };

@@ -2,10 +2,12 @@
 
 #include <cuda_runtime_api.h>
 #include <tilecheck/control.h>
+#include <tilecheck/nightly.h>
 
 #include <algorithm>
 
 #include "properties/library/findings.h"
+#include "properties/library/sections.h"
 #include "properties/library/text.h"
 
 namespace tilecheck::properties {
@@ -79,6 +81,7 @@ Trial::Launched Trial::launch(const Variation& variation, const Precondition& pr
     for (const auto& tensor : scene.tensors) {
       tensor->upload(variation.poison,
                      tensor->role == Role::workspace ? variation.workspace : variation.output);
+      mark_unordered_rows(*tensor);
     }
     if (variation.watch) variation.watch(scene);
     await_device();
@@ -164,6 +167,7 @@ void Trial::compare(const Scene& scene, const Storage& output, const Elements& e
 
 Verdict judge(const Description& describe, const Property& property, const Options& options,
               const Question& question, const std::function<void(const Verdict&)>& before_launch) {
+  nightly::begin_section(question.section);
   Trial trial(describe, options, question, before_launch);
   const auto end_as = [&](Verdict::Status status, const std::string& reason) {
     if (trial.verdict.status == Verdict::Status::failed) return;

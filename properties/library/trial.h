@@ -25,7 +25,8 @@ struct Verdict {
 
 struct Question {
   Choices choices;
-  bool explain = false;  // worth more runs, and more text
+  bool explain = false;   // worth more runs, and more text
+  std::string section{};  // its name in a nightly
 };
 
 using Judge = std::function<Verdict(const Question&)>;

@@ -171,7 +171,8 @@ int Worker::stop() {
 Verdict Worker::judge(const Question& question) {
   if (process_ == 0) start();
   std::ostringstream out;
-  out << errand_.battery.value_or(own_subject) << ' ' << question.choices << question.explain;
+  out << errand_.battery.value_or(own_subject) << ' ' << question.choices << question.explain << ' '
+      << std::quoted(question.section);
   send_message(socket_, out.str());
   Verdict verdict{.made = question.choices};
   for (;;) {
@@ -209,7 +210,8 @@ void serve(int search, const Subject& subject) {
     std::istringstream in(receive_message(worker_socket, -1).value_or(""));
     Question question;
     std::size_t which = own_subject;
-    if (!(in >> which >> question.choices >> question.explain)) std::_Exit(0);
+    if (!(in >> which >> question.choices >> question.explain >> std::quoted(question.section)))
+      std::_Exit(0);
     const auto& [describe, property, options] =
         which == own_subject ? subject : battery_subjects().at(which);
     const Verdict verdict = judge(describe, property, options, question, [](const Verdict& so_far) {

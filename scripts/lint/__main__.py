@@ -1,6 +1,7 @@
 """Runs the formatters' checks and the linters on the files given, or on the whole repository."""
 
 import os
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -30,6 +31,8 @@ def is_shell_script(path: Path) -> bool:
 
 def quick_commands(files: list[Path]) -> list[Command]:
     python = [path for path in files if path.suffix in (".py", ".pyi")]
+    # ./dev has said so if it could not install actionlint.
+    workflows = [path for path in files if path.parent == ROOT / ".github/workflows"]
     tools = [
         (
             ["clang-format-22", "--dry-run", "--Werror"],
@@ -39,6 +42,7 @@ def quick_commands(files: list[Path]) -> list[Command]:
         (["ruff", "check", "--quiet"], python),
         (["mypy"], [path for path in python if not path.is_relative_to(ROOT / "tests")]),
         (["shellcheck", "--external-sources"], [path for path in files if is_shell_script(path)]),
+        (["actionlint"], workflows if shutil.which("actionlint") else []),
     ]
     return [[*tool, *map(str, paths)] for tool, paths in tools if paths]
 

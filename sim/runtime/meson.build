@@ -1,6 +1,7 @@
 install_headers(
   'include/tilecheck/control.h',
   'include/tilecheck/control_abi.h',
+  'include/tilecheck/nightly.h',
   subdir: 'tilecheck',
 )
 tilecheck_control = declare_dependency(
@@ -49,6 +50,7 @@ libdevice = shared_library(
   'core/device.cpp',
   'core/entry.cpp',
   'core/error.cpp',
+  'core/footprint.cpp',
   'core/graph.cpp',
   'core/images.cpp',
   'core/launch.cpp',
@@ -79,6 +81,7 @@ libcuda = shared_library(
   'cuda',
   'core/control.cpp',
   'core/host_operators.cpp',
+  'core/footprint_abi.cpp',
   'driver/contexts.cpp',
   'driver/devices.cpp',
   'driver/entry_points.cpp',

@@ -10,6 +10,7 @@
 #include "sim/events/tensors.h"
 #include "sim/exec/schedule/interrupt.h"
 #include "sim/runtime/core/error.h"
+#include "sim/runtime/core/footprint.h"
 #include "sim/runtime/core/pointer_origins.h"
 #include "sim/runtime/core/trigger_watch.h"
 
@@ -116,6 +117,7 @@ bool Machine::run(exec::Kernel& kernel, exec::LaunchConfig config, std::uint64_t
   if (tracer) observers.add(&tracer->open(config.shape, config.grid_id, stream));
   if (order.overlaps_predecessor) observers.add(&trigger);
   observers.add(watches.observer_of(name));
+  observers.add(Footprint::instance().observer_of(kernel, memory));
   check::Strays strays(memory.tensors(),
                        pointer_origins(kernel, config.parameters, memory.tensors()), name);
   if (strays.is_needed()) observers.add(&strays);
@@ -129,6 +131,7 @@ bool Machine::run(exec::Kernel& kernel, exec::LaunchConfig config, std::uint64_t
   if (tracer) tracer->close(!result.trap);
   definedness.stop_if_a_product_is_missed(name);
   watches.commit();
+  Footprint::instance().note(result);
   for (const events::Fault& fault : result.faults) reporter.add_fault(fault, name);
   for (check::Finding& finding : strays.findings()) reporter.add_finding(std::move(finding));
   check::Launch launch;

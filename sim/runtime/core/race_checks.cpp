@@ -4,6 +4,7 @@
 #include <array>
 
 #include "sim/exec/decode/program.h"
+#include "sim/runtime/core/footprint.h"
 #include "sim/runtime/core/spare_loads.h"
 
 namespace tilecheck::runtime {
@@ -86,8 +87,10 @@ void RaceChecks::note_release(const events::WorkOrder& order, std::string_view c
 }
 
 void RaceChecks::report_findings() {
-  for (check::Finding& finding : detector_->take_findings())
+  for (check::Finding& finding : detector_->take_findings()) {
+    Footprint::instance().note(finding.kind);
     reporter_.add_finding(std::move(finding));
+  }
 }
 
 }  // namespace tilecheck::runtime

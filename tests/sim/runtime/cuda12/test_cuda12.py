@@ -57,6 +57,11 @@ class Runtime(Cuda12Test):
             self.assertEqual(len(self.report("./program")["launches"]), 4)
         refusal = self.tilecheck("run", "./program", "unsupported", status=67).stderr
         self.assertIn("cudaLaunchCooperativeKernelMultiDevice", refusal)
+        # A nightly's capture lies between the program and both layers of stand-ins.
+        (self.folder / "nightly.toml").write_text(
+            '[[program]]\ncommand = "./program"\ntime_limit = 60'
+        )
+        self.tilecheck("nightly", "--only", "simulator")
 
     def test_properties_registers_and_occupancy(self):
         self.build(TESTS / "sim/devices/properties.cu")
