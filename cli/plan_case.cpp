@@ -69,6 +69,25 @@ bool truth_of(const std::string& text) {
   throw std::invalid_argument(fmt::format("'{}' is neither true nor false", text));
 }
 
+// Spreadsheets end with such rows, whose numbers are no case.
+bool is_summary(const traces::CsvRow& row) {
+  constexpr std::string_view words[] = {"total", "totals",  "grand total", "subtotal",
+                                        "sum",   "average", "mean"};
+  std::string first = lower_case(row[0]);
+  if (first.ends_with(':')) first.pop_back();
+  return std::ranges::count(words, first) != 0;
+}
+
+// An empty cell may mean "as above", so only an option may fill in one that changes the sizes.
+void require_default(const traces::CsvTable& table, const traces::CsvRow& row,
+                     const std::string& column, const PlanCase& defaults) {
+  const std::string field = column == "b" ? "batch" : column;
+  if ((field == "batch" || field == "dtype") && !defaults.given.contains(field)) {
+    table.refuse(row,
+                 fmt::format("{} is empty; fill it in, or give --{} for such rows", column, field));
+  }
+}
+
 }  // namespace
 
 void PlanCase::set(std::string_view field, std::string_view value) {
@@ -120,10 +139,18 @@ std::vector<PlanCase> read_plan_cases(const std::string& path, const PlanCase& d
   }
   std::vector<PlanCase> cases;
   for (const traces::CsvRow& row : table.rows) {
+    if (is_summary(row)) {
+      fmt::print(stderr, "tilecheck: {}:{}: the row {:?} sums up the others, and is ignored\n",
+                 path, row.line, row[0]);
+      continue;
+    }
     PlanCase& one = cases.emplace_back(defaults);
     one.place = fmt::format("{}:{}: ", path, row.line);
-    for (std::size_t column = 0; column < row.cells.size(); ++column) {
-      if (row[column].empty()) continue;
+    for (std::size_t column = 0; column < std::max(row.cells.size(), columns.size()); ++column) {
+      if (row[column].empty()) {
+        if (column < columns.size()) require_default(table, row, columns[column], defaults);
+        continue;
+      }
       if (column >= columns.size()) table.refuse(row, "it has more cells than the header");
       try {
         one.set(columns[column], row[column]);

@@ -20,6 +20,7 @@ traces = declare_dependency(
     traces_csv_sources,
     'file/reader.cpp',
     'file/writer.cpp',
+    'plan/groups.cpp',
     'plan/plan.cpp',
     'plan/schedule.cpp',
     'prediction.cpp',

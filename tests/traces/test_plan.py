@@ -41,9 +41,13 @@ class Plan(CommandTest):
         self.assertEqual(self.plan(*size(1, 4096, 4096, 8193))["scene"], "S_C")
 
     def test_groups_read_an_input_again(self):
-        # Half of L2 keeps 23 strips of A, of 47, so B is read three times.
+        # L2 keeps 35 strips of A, of 47, so B is read twice.
         plan = self.plan(*size(1, 8192, 8192, 8192))
-        self.assertEqual(outcome(plan), ("S_C", False, 4 * 128 * MIB, 128 * MIB))
+        self.assertEqual(outcome(plan), ("S_C", False, 3 * 128 * MIB, 128 * MIB))
+
+    def test_what_l2_can_keep_between_groups_is_read_once(self):
+        plan = self.plan(*size(1, 1408, 1408, 32768))
+        self.assertEqual(outcome(plan), ("S_C", False, 176 * MIB, 2 * 1408 * 1408))
 
     def test_vector_paths(self):
         zeros = self.plan(*size(8, 4096, 4096, 0))
@@ -78,13 +82,18 @@ class Plan(CommandTest):
 
     def test_a_file_of_cases(self):
         (self.folder / "c.csv").write_text(
-            "\ufeffName;B;M;N;K\r\n=a;32;1.024;1024;512\r\n;;8;8;8\r\n"
+            "\ufeffName;B;M;N;K\r\n=a;32;1.024;1024;512\r\n;1;8;8;8\r\nTotal;33;1.032;1032;520\r\n"
         )
         text = self.tilecheck("plan", "--device=npu", "--cases=c.csv", "--format=csv").stdout
         rows = [(r["name"], r["dram_read_bytes"]) for r in csv.DictReader(io.StringIO(text))]
         self.assertEqual(rows, [("'=a", str(64 * MIB)), ("", "256")])
         (self.folder / "c.csv").write_text("m,n,k\n8,8,8\n8,8.5,8\n")
         self.assert_refused("plan", "--cases=c.csv", saying="c.csv:3: n: '8.5' is not a whole")
+
+    def test_only_an_option_fills_in_an_empty_batch(self):
+        (self.folder / "c.csv").write_text("batch,m,n,k\n4,8,8,8\n,8,8,8\n")
+        self.assert_refused("plan", "--cases=c.csv", saying="c.csv:3: batch is empty")
+        self.assertEqual([one["batch"] for one in self.plan("--cases=c.csv", "--batch=2")], [4, 2])
 
     def test_refuses_what_makes_no_sense(self):
         self.assert_refused("plan", "--m=1", "--n=1", saying="--k is missing")
@@ -102,7 +111,10 @@ class Plan(CommandTest):
             ("S_A", size(1000, 32, 32, 64)),
             ("S_B", size(4, 131072, 128, 128)),
             ("S_B", size(5, 4096, 4096, 0)),
+            ("S_B", [*size(3, 500, 300, 9984), "--device=small.toml"]),  # one batch at a time
             ("S_C", size(1, 256, 256, 200_000)),
+            ("S_C", [*size(1, 1408, 1408, 4096), "--device=small.toml"]),  # only just
+            ("S_C", [*size(2, 1001, 1500, 4000), "--device=small.toml"]),
             ("S_C", [*size(1, 5632, 5632, 1024), "--device=small.toml"]),
             ("S_C", [*size(1, 1408, 1408, 16384), "--device=small.toml"]),
         ]:

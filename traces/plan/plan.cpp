@@ -7,6 +7,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "traces/plan/groups.h"
+
 namespace tilecheck::traces::plan {
 namespace {
 
@@ -93,48 +95,25 @@ class Planner {
          plan_.scene == Scene::a_batch_fits ? "fit" : "do not fit");
   }
 
-  // A is read once for each column of groups, and B once for each row.
-  [[nodiscard]] std::uint64_t reads_with(const Group& group) const {
-    const bool b_stays = work_.shares_b && group.keeps == Group::Keeps::both;
-    const std::uint64_t b_bytes = plan_.b_bytes * (work_.shares_b && !b_stays ? work_.batch : 1);
-    return plan_.a_bytes * divide_up(plan_.tile_columns, group.columns) +
-           b_bytes * divide_up(plan_.tile_rows, group.rows);
-  }
-
-  // Half of L2 keeps a panel of one input while the other streams past. Or nothing is kept, and
-  // only the tiles that run at the same time share what they read.
   void form_groups() {
-    const std::uint64_t rows = std::max<std::uint64_t>(plan_.tile_rows, 1);
-    const std::uint64_t columns = std::max<std::uint64_t>(plan_.tile_columns, 1);
-    plan_.group = {rows, columns};
+    plan_.wave = std::max<std::uint64_t>(cores_ / plan_.splits, 1);
+    plan_.group.read_bytes = plan_.a_bytes + plan_.b_bytes;
     if (plan_.scene != Scene::in_groups) return;
-    const std::uint64_t wave = std::max<std::uint64_t>(cores_ / plan_.splits, 1);
-    Group& best = plan_.group = {1, 1, Group::Keeps::nothing};
-    const auto consider = [&](const Group& group) {
-      if (reads_with(group) < reads_with(best)) best = group;
-    };
-    const std::uint64_t room = device_.l2.bytes / (plan_.tile_edge * work_.k * work_.input_bytes);
-    const std::uint64_t strips = room / 2;
-    // The strips that the cores stream past at one time must not push the panel out.
-    if (strips != 0 && 4 * (strips + divide_up(wave, strips)) <= 3 * room) {
-      consider({std::min(strips, rows), columns, Group::Keeps::a});
-      consider({rows, std::min(strips, columns), Group::Keeps::b});
-    }
-    for (std::uint64_t high = 1; high <= std::min(wave, rows); ++high) {
-      consider({high, std::min(wave / high, columns), Group::Keeps::nothing});
-    }
-    note("Groups of {} x {} tiles {}: A is read {} times, and B {}.", best.rows, best.columns,
-         best.keeps == Group::Keeps::a   ? "keep a panel of A in L2"
-         : best.keeps == Group::Keeps::b ? "keep a panel of B in L2"
-                                         : "go along K together",
-         divide_up(columns, best.columns), divide_up(rows, best.rows));
+    const Group& group = plan_.group = choose_group(plan_, plan_.wave, device_.l2.bytes);
+    note("{} is cut into panels of {} strips, and {} passes each of them, {} at a time.",
+         group.panels_b ? 'B' : 'A', group.panel, group.panels_b ? 'A' : 'B', group.width);
+    note("What L2 loses between two uses is read again: {} bytes.",
+         group.read_bytes - plan_.a_bytes - plan_.b_bytes);
   }
 
   void count_traffic() {
-    const std::uint64_t from_dram = reads_with(plan_.group);
+    const std::uint64_t from_dram = plan_.group.read_bytes;
+    const std::uint64_t by_tiles =
+        plan_.a_bytes * plan_.tile_columns +
+        plan_.b_bytes * (work_.shares_b ? work_.batch : 1) * plan_.tile_rows;
     // A vector unit holds both operands of an outer product; a tile reads its own.
     const std::uint64_t asked =
-        plan_.strategy == Strategy::k1 ? from_dram : reads_with({1, 1, Group::Keeps::nothing});
+        plan_.strategy == Strategy::k1 ? from_dram : std::max(by_tiles, from_dram);
     const std::uint64_t written = plan_.output_bytes + plan_.workspace_bytes;
     const bool stays = plan_.output_to_l2();
     plan_.dram_read_bytes = from_dram + (stays ? 0 : plan_.workspace_bytes);

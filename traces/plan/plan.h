@@ -30,11 +30,13 @@ struct Matmul {
   bool shares_b = false;  // all batches have one B
 };
 
-// The tiles that run together, or one after the other, so that their inputs are read only once.
+// In S_C, one input is cut into panels, and the other passes each panel, a few strips at a time.
+// The tiles of a panel and of those strips are a group, and go along K together.
 struct Group {
-  std::uint64_t rows = 0;  // of tiles
-  std::uint64_t columns = 0;
-  enum class Keeps : std::uint8_t { both, a, b, nothing } keeps = Keeps::both;
+  bool panels_b = false;    // or else A
+  std::uint64_t panel = 1;  // in strips, as is the next
+  std::uint64_t width = 1;
+  std::uint64_t read_bytes = 0;  // by all groups, from global memory
 };
 
 struct Plan {
@@ -49,6 +51,7 @@ struct Plan {
   std::uint64_t tile_columns = 0;
   std::uint64_t merged_batches = 1;
   std::uint64_t splits = 1;  // of k
+  std::uint64_t wave = 1;    // the tiles that can run at once
   Group group;
 
   std::uint64_t a_bytes = 0;  // these four of all batches
