@@ -80,7 +80,7 @@ void Fit::fit_policy(const std::string& key) {
   double best = start;
   double least_error = traffic_error(probes) - policy_gain;
   for (const double ways : {start - 1, start + 1}) {
-    if (least_error <= 0 || ways < 1 || ways >= memory::Recency::max_ways) continue;
+    if (least_error <= 0 || ways < 1 || ways >= memory::l2_ways) continue;
     profile_.set(key, ways);
     device_ = profile_.parsed();
     if (const double error = traffic_error(probes); error < least_error) {

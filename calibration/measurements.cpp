@@ -58,6 +58,7 @@ Measurements parse(std::string_view text, const std::string& file, bool is_saved
     line.erase(line.find_last_not_of(" \t\r") + 1);
     if (++number == 1 && is_saved) {
       if (line == measurements_header) continue;
+      if (line.find('\r') != std::string::npos) refuse("lines must end with LF or CRLF");
       refuse(line.starts_with("tilecheck measurements ")
                  ? "it is for a later tilecheck"
                  : "these are not tilecheck's measurements");

@@ -62,7 +62,9 @@ int profile_command(const Arguments& arguments) {
   output.open([&](const std::string& path) { return simulation.open_output(path); });
   std::optional<traces::Prediction> predicted;
   const auto start = [&]() -> traces::Prediction& {
-    return predicted.emplace(simulation.device(), output.prediction_options());
+    traces::Prediction::Options wanted = output.prediction_options();
+    wanted.keeps_shares |= !request.json_file.empty();
+    return predicted.emplace(simulation.device(), std::move(wanted));
   };
   traces::Prediction& prediction = start();
   simulation.allow_skipping(start);

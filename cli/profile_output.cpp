@@ -92,6 +92,7 @@ traces::Prediction::Options ProfileOutput::prediction_options() const {
       .is_timed = time != metrics.end() || !roofline_.path.empty(),
       .studies_residency = residency_ || !residency_json_.path.empty() || !timeline_.path.empty() ||
                            !html_.path.empty(),
+      .keeps_shares = split_ != Split::none,
       .is_wanted = [this, matching = std::uint64_t{0}](const stream::LaunchRecord& launch) mutable {
         if (kernels_ && !kernels_(launch.kernel->name)) return false;
         ++matching;

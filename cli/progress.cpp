@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <cstdio>
 #include <utility>
 
 #include "cli/text.h"
@@ -18,8 +17,13 @@ constexpr std::size_t longest_name = 30;
 
 }  // namespace
 
-Progress::Progress(stream::TraceSink& sink)
-    : sink_(sink), is_terminal_(isatty(STDERR_FILENO) != 0), thread_([this] { watch(); }) {}
+Progress::Display Progress::Display::standard_error() {
+  const bool is_terminal = isatty(STDERR_FILENO) != 0;
+  return {stderr, is_terminal, 2s, is_terminal ? 500ms : 10s};
+}
+
+Progress::Progress(stream::TraceSink& sink, Display display)
+    : sink_(sink), display_(display), thread_([this] { watch(); }) {}
 
 Progress::~Progress() {
   {
@@ -49,14 +53,13 @@ void Progress::end_launch(stream::LaunchEnd end) {
   sink_.end_launch(end);
   const std::scoped_lock lock(mutex_);
   launch_ = {};
-  if (std::exchange(has_line_, false)) std::fputs(erase_line, stderr);
+  if (std::exchange(has_line_, false)) std::fputs(erase_line, display_.file);
 }
 
 void Progress::watch() {
-  const auto period = is_terminal_ ? 500ms : 10s;
   std::unique_lock lock(mutex_);
-  while (!stopping_.wait_for(lock, period, [this] { return is_stopping_; })) {
-    if (launch_.kernel && Clock::now() - began_ >= 2s) show();
+  while (!stopping_.wait_for(lock, display_.period, [this] { return is_stopping_; })) {
+    if (launch_.kernel && Clock::now() - began_ >= display_.delay) show();
   }
 }
 
@@ -65,8 +68,8 @@ void Progress::show() {
       fmt::format("tilecheck: launch {}, {}: {} of {} blocks after {} s", launch_.number,
                   printable(function_name(launch_.kernel->name).substr(0, longest_name)),
                   blocks_.load(), launch_.shape.grid.count(), (Clock::now() - began_) / 1s);
-  std::fputs((is_terminal_ ? erase_line + line : line + '\n').c_str(), stderr);
-  has_line_ = is_terminal_;
+  std::fputs((display_.is_terminal ? erase_line + line : line + '\n').c_str(), display_.file);
+  has_line_ = display_.is_terminal;
 }
 
 }  // namespace tilecheck::cli

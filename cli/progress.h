@@ -5,6 +5,7 @@
 #include <chrono>
 #include <condition_variable>
 #include <cstdint>
+#include <cstdio>
 #include <mutex>
 #include <string>
 #include <thread>
@@ -13,11 +14,19 @@
 
 namespace tilecheck::cli {
 
-// Passes a trace on. A terminal gets one line that changes, after two seconds; anything else gets a
-// line every ten.
+// Passes a trace on.
 class Progress final : public stream::TraceSink {
  public:
-  explicit Progress(stream::TraceSink& sink);
+  struct Display {
+    std::FILE* file = nullptr;
+    bool is_terminal = false;           // it gets one line that changes
+    std::chrono::milliseconds delay{};  // from the start of a launch
+    std::chrono::milliseconds period{};
+
+    static Display standard_error();
+  };
+
+  explicit Progress(stream::TraceSink& sink, Display display = Display::standard_error());
   ~Progress() override;
 
   void on_process(const stream::Process& process) override { sink_.on_process(process); }
@@ -33,7 +42,7 @@ class Progress final : public stream::TraceSink {
   void show();
 
   stream::TraceSink& sink_;
-  const bool is_terminal_;
+  const Display display_;
   std::atomic<std::uint64_t> blocks_ = 0;
   std::mutex mutex_;  // for the rest
   std::condition_variable stopping_;

@@ -84,8 +84,8 @@ void Prediction::begin_launch(const stream::LaunchRecord& launch) {
 
 void Prediction::add_block(stream::BlockStream& stream) {
   if (!is_replayed_) return;
-  if (gpu_) gpu_->add_block(copy_ = stream);
   processes_.front().counters.add_block(stream);
+  if (gpu_) gpu_->add_block(stream);
 }
 
 void Prediction::end_launch(stream::LaunchEnd end) {
@@ -100,8 +100,10 @@ void Prediction::end_launch(stream::LaunchEnd end) {
   PredictedLaunch& launch = launches_.back();
   launch.metrics = models.counters.metrics();
   launch.time = time;
-  launch.tensors = models.counters.by_tensor();
-  launch.lines = models.counters.by_line();
+  if (options_.keeps_shares) {
+    launch.tensors = models.counters.by_tensor();
+    launch.lines = models.counters.by_line();
+  }
   if (time) launch.metrics.emplace(time_metric.name, time->seconds * 1e9);
 }
 

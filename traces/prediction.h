@@ -45,6 +45,7 @@ class Prediction final : public stream::TraceSink {
     // Also replays with a clock, on caches of its own, so that no counter depends on this.
     bool is_timed = false;
     bool studies_residency = false;
+    bool keeps_shares = true;  // by tensor and by line, which are most of what a launch leaves here
     // Asked once about each launch, in order. The others only leave their data in the caches.
     std::function<bool(const stream::LaunchRecord&)> is_wanted{};
   };
@@ -72,7 +73,6 @@ class Prediction final : public stream::TraceSink {
   std::list<Models> processes_;  // the current one first
   std::vector<PredictedLaunch> launches_;
   std::optional<timing::Gpu> gpu_;
-  stream::BlockStream copy_;  // for the timed replay
   bool is_wanted_ = false;
   bool is_replayed_ = false;
 };

@@ -58,6 +58,8 @@ unsigned lanes_in_group(const events::Access& access) {
 unsigned least_passes(const events::Access& access) { return warp_size / lanes_in_group(access); }
 
 unsigned bank_conflicts(const events::Access& access) {
+  const bool is_line = access.stride == access.bytes && access.bytes <= word_bytes;
+  if (access.scattered == nullptr && (access.stride == 0 || is_line)) return 0;
   const unsigned group = lanes_in_group(access);
   unsigned conflicts = 0;
   for (unsigned first = 0; first < warp_size; first += group) {

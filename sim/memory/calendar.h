@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -14,43 +15,44 @@ class Calendar {
   static constexpr Cycles tick_cycles = 16;
 
   [[nodiscard]] bool is_empty() const { return entries_ == 0; }
-  [[nodiscard]] Cycles now() const { return static_cast<Cycles>(tick_) * tick_cycles; }
-  void restart() { tick_ = 0; }
+  [[nodiscard]] Cycles now() const { return now_; }
+  // For entries below that number. Each is in it once at most.
+  void restart(std::uint32_t entries) {
+    tick_ = 0;
+    now_ = 0;
+    links_.resize(ticks + entries);
+    for (std::uint32_t tick = 0; tick < ticks; ++tick) lasts_[tick] = tick;
+  }
 
   // An entry that lies too far ahead comes up early, and must be added again.
   void add(std::uint32_t entry, Cycles time) {
     const auto tick = static_cast<std::int64_t>(time / tick_cycles);
-    wheel_[std::clamp(tick, tick_, tick_ + ticks - 1) % ticks].push_back(entry);
+    std::uint32_t& last = lasts_[std::min(std::max(tick, tick_), tick_ + ticks - 1) & (ticks - 1)];
+    last = links_[last] = ticks + entry;
     ++entries_;
   }
 
-  // Calls `visit(entry)` for those of this tick, which it may add to, and goes to the next.
-  // `prepare(entry, distance)` hears of each a little earlier, for the host to fetch its data.
-  template <typename Visit, typename Prepare>
-  void advance(Visit visit, Prepare prepare) {
-    std::vector<std::uint32_t>& due = wheel_[tick_ % ticks];
-    const std::vector<std::uint32_t>& later = wheel_[(tick_ + 1) % ticks];
-    for (std::size_t i = 0; i < due.size(); ++i) {
-      for (const std::size_t distance : {2, 4}) {
-        const std::size_t ahead = i + distance;
-        if (ahead < due.size()) {
-          prepare(due[ahead], distance);
-        } else if (ahead - due.size() < later.size()) {
-          prepare(later[ahead - due.size()], distance);
-        }
-      }
-      visit(due[i]);
-    }
-    entries_ -= due.size();
+  // Takes out those of this tick, in the order in which they were added. More may then be added.
+  void take(std::vector<std::uint32_t>& due) {
     due.clear();
-    ++tick_;
+    const auto head = static_cast<std::uint32_t>(tick_ & (ticks - 1));
+    for (std::uint32_t link = head; link != lasts_[head];) {
+      link = links_[link];
+      due.push_back(link - ticks);
+    }
+    lasts_[head] = head;
+    entries_ -= due.size();
   }
+  void next_tick() { now_ = static_cast<Cycles>(++tick_) * tick_cycles; }
 
  private:
-  static constexpr std::int64_t ticks = 1024;
+  static constexpr std::uint32_t ticks = 1024;
 
-  std::vector<std::vector<std::uint32_t>> wheel_{ticks};
+  // A list for each tick. The first links are their heads, and the rest belong to the entries.
+  std::vector<std::uint32_t> links_;
+  std::array<std::uint32_t, ticks> lasts_{};
   std::int64_t tick_ = 0;
+  Cycles now_ = 0;
   std::size_t entries_ = 0;
 };
 

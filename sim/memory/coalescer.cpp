@@ -38,22 +38,12 @@ class Gatherer {
   std::uint64_t seen_ = 0;  // a bit for each hash of an address
 };
 
-bool is_one_run(LaneMask lanes) { return ((lanes + (lanes & -lanes)) & lanes) == 0; }
-
 }  // namespace
 
 void coalesce(const events::Access& access, std::vector<LineRequest>& requests) {
   const bool atomic =
       access.mode.kind == AccessKind::atomic || access.mode.kind == AccessKind::reduction;
   Gatherer gatherer(requests, !atomic);
-  const bool contiguous = access.stride == access.bytes && is_one_run(access.lanes);
-  if (access.scattered == nullptr && (contiguous || (access.stride == 0 && !atomic))) {
-    const unsigned first = std::countr_zero(access.lanes);
-    const unsigned lanes = contiguous ? std::bit_width(access.lanes) - first : 1;
-    for_each_line(access.address(first), std::uint64_t{lanes} * access.bytes,
-                  [&](const LineRequest& request) { requests.push_back(request); });
-    return;
-  }
   for (LaneMask left = access.lanes; left != 0; left &= left - 1) {
     for_each_line(access.address(std::countr_zero(left)), access.bytes,
                   [&](const LineRequest& request) { gatherer.add(request); });

@@ -21,7 +21,11 @@ void for_each_line(std::uint64_t address, std::uint64_t bytes, Visit visit) {
   while (bytes != 0) {
     const unsigned first = address % line_bytes;
     const auto count = static_cast<unsigned>(std::min<std::uint64_t>(bytes, line_bytes - first));
-    visit(LineRequest{.address = address - first, .bytes = {first, count}});
+    if (count == line_bytes) {  // the commonest, and all constants
+      visit(LineRequest{.address = address, .bytes = {0, line_bytes}});
+    } else {
+      visit(LineRequest{.address = address - first, .bytes = {first, count}});
+    }
     address += count;
     bytes -= count;
   }

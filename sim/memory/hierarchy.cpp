@@ -9,18 +9,8 @@
 namespace tilecheck::memory {
 namespace {
 
-using events::AccessKind;
-using events::AccessMode;
-using events::CacheOperator;
 using events::Eviction;
 using Event = stream::HostEvent::Kind;
-
-// L1 is not coherent, so it cannot serve what other SMs must see.
-bool uses_l1(const AccessMode& mode) {
-  return (mode.kind == AccessKind::load || mode.kind == AccessKind::store) &&
-         mode.cache != CacheOperator::cg && mode.cache != CacheOperator::cv &&
-         (mode.order == events::Order::weak || mode.scope == events::Scope::block);
-}
 
 }  // namespace
 
@@ -120,102 +110,9 @@ std::uint32_t Hierarchy::carve_out_for(const stream::LaunchRecord& launch) const
   return *std::lower_bound(shared.carve_outs.begin(), shared.carve_outs.end() - 1, wanted);
 }
 
-Outcome Hierarchy::access(std::uint32_t sm, const AccessMode& mode, const LineRequest& request) {
-  SectorMask sectors = request.bytes.touched_sectors();
-  Outcome outcome{.line = addresses_.translate(request.address)};
-  outcome.asked = count_sectors(sectors);
-  if (uses_l1(mode)) {
-    L1Cache& l1 = sms_[sm].l1;
-    const bool allocate = mode.l1_eviction != Eviction::no_allocate;
-    if (mode.kind == AccessKind::load) {
-      sectors = l1.access(outcome.line, sectors, allocate);
-    } else if (const SectorMask whole = request.bytes.whole_sectors(); whole != 0) {
-      l1.access(outcome.line, whole, allocate);
-    }
-  }
-  if (sectors != 0) {
-    send_to_l2(sm, mode, request, sectors, outcome);
-  } else {
-    outcome.latency = static_cast<float>(device_.pacing.l1_cycles);
-  }
-  return outcome;
-}
-
-Outcome Hierarchy::access_around_l1(std::uint32_t sm, const AccessMode& mode,
-                                    const LineRequest& request) {
-  const SectorMask sectors = request.bytes.touched_sectors();
-  Outcome outcome{.line = addresses_.translate(request.address)};
-  outcome.asked = count_sectors(sectors);
-  send_to_l2(sm, mode, request, sectors, outcome);
-  return outcome;
-}
-
-// An instruction's own hint comes before the launch's window.
-inline Eviction Hierarchy::eviction_of(const AccessMode& mode, std::uint64_t address) const {
-  if (mode.l2_eviction != Eviction::normal) return mode.l2_eviction;
-  if (mode.cache == CacheOperator::cs || mode.cache == CacheOperator::lu) return Eviction::first;
-  if (mode.l1_eviction == Eviction::no_allocate) return Eviction::first;
-  if (address - window_.base >= window_.bytes) return Eviction::normal;
+Eviction Hierarchy::eviction_in_window(std::uint64_t address) const {
   const auto hash = static_cast<std::uint32_t>(address / line_bytes * 0x9E3779B97F4A7C15 >> 40);
   return static_cast<float>(hash) < window_.hit_ratio * 0x1p24F ? window_.hit : window_.miss;
-}
-
-inline void Hierarchy::send_to_l2(std::uint32_t sm, const AccessMode& mode,
-                                  const LineRequest& request, SectorMask sectors,
-                                  Outcome& outcome) {
-  const bool whole_line = mode.l2_prefetch_bytes >= line_bytes ||
-                          (mode.kind == AccessKind::prefetch && !mode.asynchronous);
-  L2Cache::Request to_l2{.line = outcome.line,
-                         .side = sms_[sm].side,
-                         .eviction = eviction_of(mode, request.address),
-                         .fetch = whole_line ? L2Cache::Fetch::whole_line : L2Cache::Fetch::usual};
-  outcome.to_l2 = count_sectors(sectors);
-  switch (mode.kind) {
-    case AccessKind::load:
-      load(sm, to_l2, sectors, outcome);
-      if (mode.l2_prefetch_bytes > line_bytes && outcome.fabric + outcome.dram_reads != 0) {
-        to_l2.line = Line{static_cast<std::uint32_t>(outcome.line) ^ 1};
-        l2_.prefetch(to_l2, all_sectors, outcome);
-      }
-      return;
-    case AccessKind::prefetch:
-      l2_.read(to_l2, sectors, outcome);
-      break;
-    case AccessKind::store:
-      l2_.write(to_l2, request.bytes, outcome);
-      break;
-    case AccessKind::atomic:
-    case AccessKind::reduction:
-      l2_.atomic(to_l2, sectors, outcome);
-      break;
-  }
-  outcome.latency = latency_of(outcome);
-}
-
-inline void Hierarchy::load(std::uint32_t sm, L2Cache::Request request, SectorMask sectors,
-                            Outcome& outcome) {
-  RequestMerger::Request& open = mergers_[sms_[sm].gpc].latest(request.line, sectors);
-  if (open.admits(request.line, sectors, sm, now_)) {
-    outcome.merged = true;
-    outcome.latency = static_cast<float>(open.reply - now_);
-    return;
-  }
-  l2_.read(request, sectors, outcome);
-  outcome.latency = latency_of(outcome);
-  open = {.line = request.line,
-          .last_sm = static_cast<std::uint16_t>(sm),
-          .free_seats = static_cast<std::uint8_t>(device_.l2.merged_requests - 1),
-          .sectors = sectors,
-          .reply = now_ + outcome.latency};
-  last_reply_ = std::max(last_reply_, open.reply);
-}
-
-inline float Hierarchy::latency_of(const Outcome& outcome) const {
-  const devices::Pacing& pacing = device_.pacing;
-  Cycles latency = pacing.l2_cycles;
-  if (outcome.fabric != 0) latency += pacing.fabric_cycles;
-  if (outcome.dram_reads != outcome.completing_reads) latency += pacing.dram_cycles + dram_backlog_;
-  return static_cast<float>(latency);
 }
 
 }  // namespace tilecheck::memory

@@ -16,7 +16,7 @@ inline constexpr std::uint64_t local_memory = std::uint64_t{0xFF} << 56;
 // A physical address, in lines.
 enum class Line : std::uint32_t {};
 
-using SectorMask = std::uint8_t;
+using SectorMask = std::uint32_t;
 inline constexpr SectorMask all_sectors = 0xF;
 
 constexpr unsigned count_sectors(SectorMask sectors) {
@@ -36,6 +36,7 @@ class ByteMask {
     return *this;
   }
   [[nodiscard]] constexpr bool overlaps(ByteMask other) const { return (bits_ & other.bits_) != 0; }
+  [[nodiscard]] constexpr bool is_full() const { return bits_ == ~Bits{0}; }
   [[nodiscard]] constexpr SectorMask touched_sectors() const { return nonzero_sectors(bits_); }
   [[nodiscard]] constexpr SectorMask whole_sectors() const {
     return nonzero_sectors(~bits_) ^ all_sectors;

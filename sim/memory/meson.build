@@ -14,6 +14,8 @@ sim_memory = declare_dependency(
     'profiler.cpp',
     'replay.cpp',
     'requests.cpp',
+    'resident_block.cpp',
+    'resident_waits.cpp',
     'resident_warps.cpp',
     'stretch_cost.cpp',
     'tensor_map.cpp',

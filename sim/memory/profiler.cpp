@@ -60,7 +60,7 @@ struct Profiler::State {
   devices::Profile device;
   Hierarchy hierarchy;
   TensorMap tensors;
-  Ledger ledger{tensors};
+  Ledger ledger{tensors, hierarchy.l2()};
   MemoryPort port{device, hierarchy, ledger};
   Replay replay{device, port, ledger};
   std::shared_ptr<const stream::KernelRecord> kernel;
@@ -74,7 +74,9 @@ Profiler::~Profiler() = default;
 
 void Profiler::on_host_event(const stream::HostEvent& event) {
   state_->tensors.on_host_event(event);
-  state_->hierarchy.l2().set_writer({.tensor = state_->tensors.find(event.address).tensor});
+  if (event.kind == stream::HostEvent::Kind::copy_write) {
+    state_->ledger.begin_copy(state_->tensors.find(event.address).tensor);
+  }
   state_->hierarchy.on_host_event(event);
 }
 
@@ -82,7 +84,6 @@ void Profiler::begin_launch(const stream::LaunchRecord& launch) {
   state_->kernel = launch.kernel;
   state_->hierarchy.begin_launch(launch);
   state_->ledger.begin_launch(launch.kernel->sites.size());
-  state_->port.begin_launch();
   state_->replay.begin_launch(launch);
 }
 

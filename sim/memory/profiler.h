@@ -31,6 +31,7 @@ class Profiler final : public stream::TraceSink {
 
   void on_host_event(const stream::HostEvent& event) override;
   void begin_launch(const stream::LaunchRecord& launch) override;
+  // It leaves the stream as it is.
   void add_block(stream::BlockStream& stream) override;
   void end_launch(stream::LaunchEnd end) override;
 

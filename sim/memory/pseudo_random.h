@@ -7,10 +7,11 @@ namespace tilecheck::memory {
 
 class PseudoRandom {
  public:
-  std::uint32_t below(std::uint32_t bound) {
+  std::uint32_t next() {
     state_ = state_ * 6364136223846793005 + 1442695040888963407;  // Knuth's MMIX
-    return static_cast<std::uint32_t>((state_ >> 32) * bound >> 32);
+    return static_cast<std::uint32_t>(state_ >> 32);
   }
+  std::uint32_t below(std::uint32_t bound) { return std::uint64_t{next()} * bound >> 32; }
   bool chance(std::uint32_t percent) { return below(100) < percent; }
 
  private:

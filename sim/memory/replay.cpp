@@ -16,7 +16,7 @@ void Replay::begin_launch(const stream::LaunchRecord& launch) {
   dispatcher_ = {};
 }
 
-void Replay::add_block(stream::BlockStream& stream) {
+void Replay::add_block(const stream::BlockStream& stream) {
   if (next_rank_ == 0) {
     while (placement_->is_full() || dispatcher_.busy_until >= now() + Calendar::tick_cycles) {
       advance();

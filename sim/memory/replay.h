@@ -18,7 +18,7 @@ class Replay {
   Replay(const devices::Profile& device, MemoryPort& port, Ledger& ledger);
 
   void begin_launch(const stream::LaunchRecord& launch);
-  void add_block(stream::BlockStream& stream);
+  void add_block(const stream::BlockStream& stream);
   void end_launch();
 
   // Since the launch began, by the warps' rough clocks.

@@ -2,6 +2,7 @@
 // reply.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -16,13 +17,13 @@ class RequestMerger {
     Line line{};
     std::uint16_t last_sm = 0;
     std::uint8_t free_seats = 0;
-    SectorMask sectors = 0;
+    std::uint8_t sectors = 0;
     Cycles reply = 0;  // when it arrives
 
     // True if it now serves this SM too.
     bool admits(Line wanted, SectorMask wanted_sectors, std::uint32_t sm, Cycles now) {
       if (line != wanted || now >= reply || free_seats == 0 || last_sm == sm ||
-          (wanted_sectors & ~sectors) != 0) {
+          (wanted_sectors & ~SectorMask{sectors}) != 0) {
         return false;
       }
       last_sm = static_cast<std::uint16_t>(sm);
@@ -31,18 +32,26 @@ class RequestMerger {
     }
   };
 
-  explicit RequestMerger(std::size_t entries) : open_(entries) {}
+  explicit RequestMerger(std::size_t entries) : open_((entries + neighbours - 1) / neighbours) {}
 
   // The last request for this line, unless one for another line has displaced it.
   Request& latest(Line line, SectorMask sectors) {
-    const std::uint32_t key = static_cast<std::uint32_t>(line) + (sectors & -sectors) * 0x1'0001'03;
-    return open_[std::uint32_t{key * 0x9E3779B1} * open_.size() >> 32];
+    const auto number = static_cast<std::uint32_t>(line);
+    const std::uint32_t key = number / neighbours + (sectors & -sectors) * 0x1'0001'03;
+    return open_[std::uint32_t{key * 0x9E3779B1} * open_.size() >> 32]
+        .requests[number % neighbours];
   }
 
   void clear() { open_.assign(open_.size(), {}); }
 
  private:
-  std::vector<Request> open_;
+  // Consecutive lines stay together, for the host's cache.
+  static constexpr std::uint32_t neighbours = 4;
+  struct alignas(64) Group {
+    std::array<Request, neighbours> requests;
+  };
+
+  std::vector<Group> open_;
 };
 
 }  // namespace tilecheck::memory

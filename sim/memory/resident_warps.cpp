@@ -1,17 +1,24 @@
+// Turns, arithmetic and accesses. resident_waits.cpp has the rest.
 #include "sim/memory/resident_warps.h"
 
 #include <algorithm>
 #include <utility>
 
+#include "sim/memory/inner_loop.h"
+
 namespace tilecheck::memory {
 namespace {
 
 using events::AccessKind;
-using events::Completion;
 using stream::Step;
 using Kind = Step::Kind;
 
 constexpr unsigned longest_burst = 16;
+// A GPU's warps share their pipes instruction by instruction, so each gets through a stretch at its
+// own pace: here up to this much faster or slower.
+constexpr double uneven_pace = 0.4;
+constexpr std::size_t lead = 3;
+constexpr std::uint32_t most_prepared_lines = 12;
 
 }  // namespace
 
@@ -27,123 +34,141 @@ void ResidentWarps::begin_launch(const stream::LaunchRecord& launch, std::uint32
   cluster_blocks_ = static_cast<std::uint32_t>(launch.shape.cluster.count());
   block_warps_ = launch.warps_per_block();
   resident_warps_ = places * cluster_blocks_ * block_warps_;
-  blocks_.clear();
+  port_.begin_launch(resident_warps_);
   blocks_.resize(std::size_t{places} * cluster_blocks_);
   warps_.assign(resident_warps_, {});
   running_.assign(places, 0);
   std::ranges::fill(sms_, Sm{});
   flags_.clear();
-  calendar_.restart();
+  calendar_.restart(resident_warps_);
   random_ = {};
 }
 
-void ResidentWarps::load(std::uint32_t slot, std::uint32_t sm, stream::BlockStream& stream) {
+void ResidentWarps::load(std::uint32_t slot, std::uint32_t sm, const stream::BlockStream& stream) {
   Block& block = blocks_[slot];
-  std::swap(block.stream, stream);
-  block.stream.warps.resize(block_warps_);
+  block.stream.load(stream, kernel_->code);
   block.meetings.clear();
-  for (const std::uint32_t arrivals : block.stream.meetings) {
+  for (const std::uint32_t arrivals : stream.meetings) {
     block.meetings.push_back({.missing = arrivals});
   }
-  block.passes.assign(block.stream.patterns.size(), {.passes = none});
-  block.sm = sm;
+  const std::uint32_t* words = block.stream.words();
+  for (std::uint32_t index = 0; index < block_warps_; ++index) {
+    const std::uint32_t* const first = words;
+    words += index < stream.warps.size() ? stream.warps[index].end() : 0;
+    warps_[slot * block_warps_ + index] = {.next = first,
+                                           .end = words,
+                                           .plans = block.stream.plans(),
+                                           .slot = slot,
+                                           .sm = static_cast<std::uint16_t>(sm)};
+  }
   sms_[sm].slots.push_back(slot);
+  sms_[sm].oldest_slot = sms_[sm].slots.front();
 }
 
 void ResidentWarps::start(std::uint32_t place, Cycles time) {
   const std::uint32_t warps = cluster_blocks_ * block_warps_;
   time += random_.below(pacing_.start_jitter_cycles + 1);
   for (std::uint32_t id = place * warps; id < (place + 1) * warps; ++id) {
-    const std::uint32_t slot = id / block_warps_;
-    warps_[id] = {
-        .time = time, .slot = slot, .steps = &blocks_[slot].stream.warps[id % block_warps_]};
+    warps_[id].time = time;
     calendar_.add(id, time);
   }
   running_[place] = warps;
   running_warps_ += warps;
 }
 
-void ResidentWarps::advance(std::vector<std::uint32_t>& left) {
-  // Lanes of one warp that went to different barriers can make an order that no warp could follow,
-  // and a launch that was stopped lacks arrivals.
-  if (calendar_.is_empty() && !is_idle()) {
-    for (Block& block : blocks_) {
-      for (Meeting& meeting : block.meetings) meeting.first_waiter = none;
-    }
-    for (auto& flag : flags_) flag.second.waiters.clear();
-    for (std::uint32_t id = 0; id < warps_.size(); ++id) {
-      if (warps_[id].is_waiting) wake(id, now());
+[[TILECHECK_INNER_LOOP]] void ResidentWarps::advance(std::vector<std::uint32_t>& left) {
+  if (calendar_.is_empty() && !is_idle()) break_waits();
+  for (calendar_.take(due_); !due_.empty(); calendar_.take(due_)) {
+    // Each warp's data is fetched in three stages, a few turns before it runs.
+    const std::size_t count = due_.size();
+    const std::uint32_t* const due = due_.data();
+    for (std::size_t i = 0; i < count + 3 * lead; ++i) {
+      if (i < count) prefetch_on_host(&warps_[due[i]]);
+      if (i - lead < count) {
+        const Warp& warp = warps_[due[i - lead]];
+        prefetch_on_host(warp.next);
+        prefetch_on_host(warp.plans);
+        prefetch_on_host(warp.plans + 2);
+      }
+      if (i - 2 * lead < count) prepare_accesses(warps_[due[i - 2 * lead]]);
+      if (i < 3 * lead || !run(due[i - 3 * lead])) continue;
+      --running_warps_;
+      const std::uint32_t place = warps_[due[i - 3 * lead]].slot / cluster_blocks_;
+      if (--running_[place] != 0) continue;
+      left.push_back(place);
+      leave(place);
     }
   }
-  const auto prepare = [&](std::uint32_t id, std::size_t distance) {
-    const Warp& warp = warps_[id];
-    if (distance > 2) return __builtin_prefetch(&warp);
-    warp.steps->prefetch(warp.position);
-    __builtin_prefetch(blocks_[warp.slot].stream.patterns.data());
-  };
-  const auto visit = [&](std::uint32_t id) {
-    if (!run(id)) return;
-    --running_warps_;
-    const std::uint32_t place = id / (cluster_blocks_ * block_warps_);
-    if (--running_[place] != 0) return;
-    left.push_back(place);
-    for (std::uint32_t slot = place * cluster_blocks_; slot < (place + 1) * cluster_blocks_;
-         ++slot) {
-      std::erase(sms_[blocks_[slot].sm].slots, slot);
-    }
-  };
-  calendar_.advance(visit, prepare);
+  calendar_.next_tick();
+}
+
+// Those that it makes next, without waiting for anything.
+inline void ResidentWarps::prepare_accesses(Warp& warp) {
+  if (warp.prepared != 0) return;
+  std::uint32_t lines = 0;
+  for (const std::uint32_t* next = warp.next; next != warp.end && lines < most_prepared_lines;) {
+    const Step step = stream::WarpStream::unpack(next);
+    if (step.kind != Kind::access) return;
+    const AccessPlan& plan = warp.plans[step.index];
+    if (plan.range == 0 || (lines != 0 && plan.stage > warp.stage)) return;
+    lines += port_.prepare(warp.sm, plan, step);
+    ++warp.prepared;
+  }
+}
+
+[[gnu::noinline]] void ResidentWarps::leave(std::uint32_t place) {
+  for (std::uint32_t slot = place * cluster_blocks_; slot < (place + 1) * cluster_blocks_; ++slot) {
+    blocks_[slot].stream.settle(ledger_);
+    Sm& sm = sms_[warps_[std::size_t{slot} * block_warps_].sm];
+    std::erase(sm.slots, slot);
+    if (!sm.slots.empty()) sm.oldest_slot = sm.slots.front();
+  }
 }
 
 // Until the warp is ahead of the others, or must wait for one. True if it has ended.
 bool ResidentWarps::run(std::uint32_t id) {
   Warp& warp = warps_[id];
-  const std::uint32_t slot = warp.slot;
-  Block& block = blocks_[slot];
-  const stream::WarpStream& steps = *warp.steps;
   const Cycles horizon = now() + Calendar::tick_cycles;
-  std::size_t lines = 0;
+  std::uint32_t lines = 0;
   unsigned burst = 0;
-  while (warp.position != steps.end()) {
-    stream::WarpStream::Position next = warp.position;
-    const Step step = steps.read(next);
-    if (step.kind == Kind::on_chip_access) {
-      const stream::Pattern& pattern = block.stream.patterns[step.index];
-      SharedPasses& passes = block.passes[step.index];
-      if (passes.passes == none) {
-        passes = shared_passes(block.stream, pattern, kernel_->code.sites[pattern.site].merged);
-      }
-      const Cycles end = port_.access_shared(block.sm, pattern, passes, now());
-      if (!pattern.is_bulk()) warp.time = std::max(warp.time, end);
-      warp.position = next;
-      continue;
-    }
+  // Scattered loads queue up in L1 one behind the other, with no other warp's between them.
+  const auto must_yield = [&] {
+    return warp.time >= horizon &&
+           (lines <= 8 || warp.loading_slots == 0 || burst >= longest_burst);
+  };
+  while (warp.next != warp.end) {
+    const std::uint32_t* after = warp.next;
+    const Step step = stream::WarpStream::unpack(after);
     if (step.kind == Kind::access) {
-      const std::uint8_t stage = kernel_->code.sites[block.stream.patterns[step.index].site].stage;
-      if (stage > warp.stage) {
+      if (const std::uint8_t stage = warp.plans[step.index].stage; stage > warp.stage) {
         warp.stage = stage;
         await_loads(warp);
       }
-    } else {
-      leave_stretch(warp, step.kind == Kind::stretch ? step.index : none);
-    }
-    // Scattered loads queue up in L1 one behind the other, with no other warp's between them.
-    const bool in_burst = lines > 8 && warp.loading_slots != 0 && burst < longest_burst;
-    if (warp.time >= horizon && !in_burst &&
-        (step.kind == Kind::access || step.kind == Kind::stretch))
-      break;
-    warp.position = next;
-    if (step.kind == Kind::access) {
-      lines = access(id, block, step);
+      if (must_yield()) break;
+      prepare_accesses(warp);
+      if (warp.prepared != 0) --warp.prepared;
+      lines = access(id, step);
       ++burst;
     } else if (step.kind == Kind::stretch) {
-      enter(id, step.index, sms_[block.sm]);
-    } else if (!synchronize(id, slot, step)) {
-      warp.is_waiting = true;
-      return false;
+      leave_stretch(warp, step.index);
+      if (must_yield()) break;
+      enter(id, step.index);
+    } else if (step.kind == Kind::on_chip_access) {
+      ResidentBlock::Run& run = blocks_[warp.slot].stream.run(step.index);
+      ++run.times;
+      const Cycles end = port_.access_shared(warp.sm, run.passes, now());
+      if (!run.is_bulk) warp.time = std::max(warp.time, end);
+    } else {
+      leave_stretch(warp, none);
+      if (!synchronize(id, step)) {
+        warp.next = after;
+        warp.is_waiting = true;
+        return false;
+      }
     }
+    warp.next = after;
   }
-  if (warp.position == steps.end()) {
+  if (warp.next == warp.end) {
     await_loads(warp);
     if (warp.time < horizon) return true;
   }
@@ -166,108 +191,39 @@ inline void ResidentWarps::await_loads(Warp& warp) {
   warp.turns = 0;
 }
 
-inline void ResidentWarps::enter(std::uint32_t id, std::uint32_t stretch, Sm& sm) {
+inline void ResidentWarps::enter(std::uint32_t id, std::uint32_t stretch) {
   Warp& warp = warps_[id];
+  Sm& sm = sms_[warp.sm];
   Quarter& quarter = sm.quarters[id % 4];
   const bool goes_first =
-      warp.slot == sm.slots.front() && random_.chance(pacing_.oldest_first_percent);
+      warp.slot == sm.oldest_slot && random_.chance(pacing_.oldest_first_percent);
   const StretchCost& cost = costs_[stretch];
+  const double pace = 1 - uneven_pace + random_.next() * (2 * uneven_pace * 0x1p-32);
   warp.stretch = stretch;
   warp.stage = 0;
-  if (cost.matrix != 0) warp.matrix_end = quarter.matrix.serve(warp.time, cost.matrix, goes_first);
-  warp.time =
-      std::max(quarter.pipes.serve(warp.time, cost.busy, goes_first), warp.time + cost.latency);
+  if (cost.matrix != 0) {
+    work_of(id).matrix_end = quarter.matrix.serve(warp.time, pace * cost.matrix, goes_first);
+  }
+  warp.time = std::max(quarter.pipes.serve(warp.time, pace * cost.busy, goes_first),
+                       warp.time + pace * cost.latency);
   ledger_.add_arithmetic(std::max(cost.busy, cost.matrix) / 4);
 }
 
-inline std::size_t ResidentWarps::access(std::uint32_t id, Block& block, const Step& step) {
+inline std::uint32_t ResidentWarps::access(std::uint32_t id, const Step& step) {
   Warp& warp = warps_[id];
-  const events::AccessMode& mode = block.stream.patterns[step.index].mode;
+  const AccessPlan& plan = warp.plans[step.index];
+  const AccessKind kind = plan.route.kind;
   const auto [issued, done, lines] =
-      port_.access(block.sm, block.stream, step, {id, resident_warps_}, warp.time);
+      port_.access(warp.sm, id, plan, blocks_[warp.slot].stream.shapes(), step, warp.time);
   warp.time = issued;
-  if (mode.asynchronous) {
-    warp.copies_end = std::max(warp.copies_end, mode.kind == AccessKind::load ? done : issued);
-  } else if (mode.kind == AccessKind::load || mode.kind == AccessKind::atomic) {
+  if (plan.route.is_asynchronous) {
+    Cycles& copies_end = work_of(id).copies_end;
+    copies_end = std::max(copies_end, kind == AccessKind::load ? done : issued);
+  } else if (kind == AccessKind::load || kind == AccessKind::atomic) {
     warp.loads_end = std::max(warp.loads_end, done);
     if (warp.stretch != none) warp.loading_slots |= costs_[warp.stretch].slot_bit;
   }
   return lines;
-}
-
-// False if the warp must wait until another wakes it.
-bool ResidentWarps::synchronize(std::uint32_t id, std::uint32_t slot, const Step& step) {
-  Warp& warp = warps_[id];
-  if (step.arrives() || step.kind == Kind::wait) {
-    const std::uint32_t rank = step.has_operand() ? step.operand : slot % cluster_blocks_;
-    if (rank >= cluster_blocks_) return true;
-    std::vector<Meeting>& meetings = blocks_[slot - slot % cluster_blocks_ + rank].meetings;
-    if (step.index >= meetings.size()) return true;
-    const bool after_copies = step.kind == Kind::delivery || step.kind == Kind::copies_arrival;
-    if (step.arrives()) {
-      arrive(meetings[step.index], std::max(warp.time, after_copies ? warp.copies_end : 0));
-    }
-    const bool waits = step.kind == Kind::wait || step.kind == Kind::arrival_and_wait;
-    return !waits || await(meetings[step.index], id);
-  }
-  if (step.kind == Kind::flag_write) {
-    Flag& flag = flags_[step.index];
-    ++flag.writes;
-    std::erase_if(flag.waiters, [&](const auto& waiter) {
-      if (waiter.second <= flag.writes) wake(waiter.first, warp.time + pacing_.l2_cycles);
-      return waiter.second <= flag.writes;
-    });
-  } else if (step.kind == Kind::flag_wait) {
-    Flag& flag = flags_[step.index];
-    if (std::cmp_greater_equal(flag.writes, step.operand)) return true;
-    flag.waiters.emplace_back(id, step.operand);
-    return false;
-  } else if (step.kind != Kind::fence) {
-    const auto queue = static_cast<Completion>(step.index);
-    if (queue != Completion::copy_group && queue != Completion::matrix_group) return true;
-    Groups& groups = groups_of(id, queue);
-    const auto pending = static_cast<std::uint32_t>(step.operand);
-    if (step.kind == Kind::commit) {
-      groups.ends[groups.count++ % groups.ends.size()] =
-          queue == Completion::matrix_group ? warp.matrix_end : warp.copies_end;
-    } else if (pending < groups.count && pending < groups.ends.size()) {
-      warp.time =
-          std::max(warp.time, groups.ends[(groups.count - 1 - pending) % groups.ends.size()]);
-    }
-  }
-  return true;
-}
-
-void ResidentWarps::arrive(Meeting& meeting, Cycles time) {
-  meeting.time = std::max(meeting.time, time);
-  if (meeting.missing == 0) return;
-  if (--meeting.missing != 0) return;
-  for (std::uint32_t id = std::exchange(meeting.first_waiter, none); id != none;
-       id = warps_[id].next_waiter) {
-    wake(id, meeting.time);
-  }
-}
-
-bool ResidentWarps::await(Meeting& meeting, std::uint32_t id) {
-  if (meeting.missing == 0) {
-    warps_[id].time = std::max(warps_[id].time, meeting.time);
-    return true;
-  }
-  warps_[id].next_waiter = std::exchange(meeting.first_waiter, id);
-  return false;
-}
-
-void ResidentWarps::wake(std::uint32_t id, Cycles time) {
-  Warp& warp = warps_[id];
-  warp.is_waiting = false;
-  warp.time = std::max(warp.time, time);
-  calendar_.add(id, warp.time);
-}
-
-ResidentWarps::Groups& ResidentWarps::groups_of(std::uint32_t id, Completion queue) {
-  if (groups_.size() < resident_warps_) groups_.resize(resident_warps_);
-  if (!std::exchange(warps_[id].has_groups, true)) groups_[id] = {};
-  return groups_[id][queue == Completion::matrix_group ? 1 : 0];
 }
 
 }  // namespace tilecheck::memory

@@ -4,12 +4,13 @@
 #include <cstdint>
 
 #include "sim/events/access.h"
+#include "sim/memory/l2_cache.h"
 #include "sim/memory/outcome.h"
 #include "sim/memory/tensor_map.h"
 
 namespace tilecheck::memory {
 
-class Watcher {
+class Watcher : public EvictionListener {
  public:
   struct Request {
     Cycles time = 0;  // since the launch began
@@ -22,7 +23,6 @@ class Watcher {
 
   // One that reached L2. It comes after the evictions and write-backs that it caused.
   virtual void on_request(const Request& request, const Outcome& outcome) = 0;
-  virtual void on_eviction(Line line) = 0;
 
  protected:
   ~Watcher() = default;

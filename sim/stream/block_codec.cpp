@@ -1,6 +1,7 @@
 #include "sim/stream/block_codec.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace tilecheck::stream {
 namespace {
@@ -56,6 +57,13 @@ void BlockCodec::write(const BlockStream& block, Writer& out) {
   out.number(difference(index.z, last_index_.z));
   last_index_ = index;
   out.list(block.patterns, [&](const Pattern& pattern) { write_pattern(pattern, block, out); });
+  std::uint32_t index_of_run = 0;
+  std::uint32_t last_pattern = 0;
+  out.list(block.runs, [&](const Run& run) {
+    out.number(run.before != Run::none ? index_of_run - run.before : 0);
+    out.number(difference(run.pattern, std::exchange(last_pattern, run.pattern)));
+    ++index_of_run;
+  });
   out.list(block.meetings, [&](std::uint32_t arrivals) { out.number(arrivals); });
   last_offsets_.assign(block.patterns.size(), 0);
   for (const WarpStream& steps : block.warps) write_steps(steps, out);
@@ -90,23 +98,24 @@ void BlockCodec::write_pattern(const Pattern& pattern, const BlockStream& block,
 }
 
 void BlockCodec::write_steps(const WarpStream& steps, Writer& out) {
-  out.number(steps.end());
+  constexpr std::size_t longest_word = 6;  // with a step's kind, and a sign
+  const std::span<const std::uint32_t> words = steps.words();
+  std::byte* to = put_number(out.room(longest_number + words.size() * longest_word), words.size());
+  std::uint32_t* const last_offsets = last_offsets_.data();
   std::uint32_t last_meeting = 0;
-  for (WarpStream::Position at = 0; at != steps.end();) {
-    const Step step = steps.read(at);
+  for (const std::uint32_t* next = words.data(); next != words.data() + words.size();) {
+    const Step step = WarpStream::unpack(next);
     std::uint64_t index = step.index;
     std::uint64_t operand = static_cast<std::uint32_t>(step.operand);
     if (step.kind == Kind::access) {
-      operand = difference(step.operand, last_offsets_[step.index]);
-      last_offsets_[step.index] = step.operand;
+      operand = difference(step.operand, std::exchange(last_offsets[step.index], step.operand));
     } else if (names_meeting(step.kind)) {
-      index = difference(step.index, last_meeting);
-      last_meeting = step.index;
+      index = difference(step.index, std::exchange(last_meeting, step.index));
     }
-    std::byte* to = out.room(2 * longest_number);
     to = put_number(to, index << kind_bits | static_cast<unsigned>(step.kind));
-    out.commit(step.has_operand() ? put_number(to, operand) : to);
+    if (step.has_operand()) to = put_number(to, operand);
   }
+  out.commit(to);
 }
 
 void BlockCodec::read(Reader& in, BlockStream& block) {
@@ -117,18 +126,20 @@ void BlockCodec::read(Reader& in, BlockStream& block) {
   require(blocks_ < grid.count() && last_index_.x < grid.x && last_index_.y < grid.y &&
               last_index_.z < grid.z,
           "a block lies outside its grid");
+  rank_ = static_cast<std::uint32_t>(blocks_ % launch_.shape.cluster.count());
   block.block = {last_index_, blocks_++};
 
   block.patterns.clear();
   block.scatters.clear();
   for (std::size_t left = in.count(); left != 0; --left) read_pattern(in, block);
+  read_runs(in, block);
   in.list(block.meetings, [&](std::uint32_t& arrivals) { in.field(arrivals); });
   last_offsets_.assign(block.patterns.size(), 0);
   block.warps.resize(launch_.warps_per_block());
   for (WarpStream& steps : block.warps) read_steps(in, block, steps);
 }
 
-void BlockCodec::read_pattern(Reader& in, BlockStream& block) {
+[[gnu::flatten]] void BlockCodec::read_pattern(Reader& in, BlockStream& block) {
   Pattern& pattern = block.patterns.emplace_back();
   in.field(pattern.site);
   require(pattern.site < last_origins_.size(), "an access names no instruction");
@@ -164,35 +175,56 @@ void BlockCodec::read_pattern(Reader& in, BlockStream& block) {
   }
 }
 
-void BlockCodec::read_steps(Reader& in, const BlockStream& block, WarpStream& steps) {
-  steps.clear();
-  std::uint32_t last_meeting = 0;
-  for (const std::size_t words = in.count(); steps.end() < words;) {
-    const std::uint64_t head = in.number();
-    Step step{.kind = static_cast<Kind>(head % (1U << kind_bits))};
-    std::uint64_t index = head >> kind_bits;
-    if (names_meeting(step.kind)) index = last_meeting += unzigzag(index);
-    require(index < WarpStream::index_limit, "a step's index is out of range");
-    step.index = static_cast<std::uint32_t>(index);
-    if (step.is_access()) {
-      require(index < block.patterns.size() &&
-                  block.patterns[index].is_on_chip() == (step.kind == Kind::on_chip_access),
-              "a step names no such access");
-      if (step.kind == Kind::access) {
-        step.operand = static_cast<std::int32_t>(last_offsets_[index] += unzigzag(in.number()));
-      }
-    } else {
-      if (step.has_operand()) in.field(step.operand);
-      check_step(step, block);
-    }
-    steps.push(step);
-  }
+void BlockCodec::read_runs(Reader& in, BlockStream& block) {
+  std::uint32_t pattern = 0;
+  in.list(block.runs, [&](Run& run) {
+    const std::size_t index = block.runs.size() - 1;
+    const std::uint64_t distance = in.number();
+    run.pattern = pattern += unzigzag(in.number());
+    require(distance <= index && pattern < block.patterns.size() &&
+                block.patterns[pattern].is_on_chip(),
+            "a run names no such access");
+    if (distance != 0) run.before = static_cast<std::uint32_t>(index - distance);
+  });
 }
 
-void BlockCodec::check_step(const Step& step, const BlockStream& block) {
+[[gnu::flatten]] void BlockCodec::read_steps(Reader& source, const BlockStream& block,
+                                             WarpStream& steps) {
+  Reader in = source;  // in the host's registers
+  const std::span<std::uint32_t> words = steps.replace_words(in.count());
+  const std::span<const Pattern> patterns = block.patterns;
+  const std::size_t stretches = launch_.kernel->code.stretches.size();
+  std::uint32_t last_meeting = 0;
+  for (auto to = words.begin(); to != words.end();) {
+    const std::uint64_t head = in.number();
+    const auto kind = static_cast<Kind>(head % (1U << kind_bits));
+    std::uint64_t index = head >> kind_bits;
+    std::uint32_t operand = 0;
+    if (kind == Kind::access) {
+      require(index < patterns.size() && !patterns[index].is_on_chip(),
+              "a step names no such access");
+      operand = last_offsets_[index] += unzigzag(in.number());
+    } else if (kind == Kind::stretch) {
+      require(index < stretches, "a step names no code");
+    } else if (kind == Kind::on_chip_access) {
+      require(index < block.runs.size(), "a step names no such access");
+    } else {
+      if (names_meeting(kind)) index = last_meeting += unzigzag(index);
+      if (Step{kind}.has_operand()) in.field(operand, std::uint32_t{INT32_MAX});
+      check_step({kind, static_cast<std::uint32_t>(index), static_cast<std::int32_t>(operand)});
+    }
+    require(index < WarpStream::index_limit, "a step's index is out of range");
+    *to++ = WarpStream::first_word(kind, static_cast<std::uint32_t>(index));
+    if (Step{kind}.has_operand()) {
+      require(to != words.end(), "a warp has more steps than it says");
+      *to++ = operand;
+    }
+  }
+  source = in;
+}
+
+[[gnu::noinline]] void BlockCodec::check_step(const Step& step) {
   switch (step.kind) {
-    case Kind::stretch:
-      return require(step.index < launch_.kernel->code.stretches.size(), "a step names no code");
     case Kind::commit:
     case Kind::group_wait:
       return require(step.index <= static_cast<unsigned>(Completion::mbarrier),
@@ -205,9 +237,8 @@ void BlockCodec::check_step(const Step& step, const BlockStream& block) {
       return require(step.index < most_flags, "a step names no flag");
     default:
       require(names_meeting(step.kind), "a step is of an unknown kind");
-      const auto rank =
-          step.has_operand() ? step.operand : block.block.ordinal % launch_.shape.cluster.count();
-      references_.push_back({static_cast<std::uint32_t>(rank), step.index, step.arrives()});
+      const auto rank = step.has_operand() ? static_cast<std::uint32_t>(step.operand) : rank_;
+      references_.push_back({rank, step.index, step.arrives()});
   }
 }
 

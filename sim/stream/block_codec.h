@@ -32,11 +32,13 @@ class BlockCodec {
   void write_pattern(const Pattern& pattern, const BlockStream& block, Writer& out);
   void write_steps(const WarpStream& steps, Writer& out);
   void read_pattern(Reader& in, BlockStream& block);
-  void read_steps(Reader& in, const BlockStream& block, WarpStream& steps);
-  void check_step(const Step& step, const BlockStream& block);
+  static void read_runs(Reader& in, BlockStream& block);
+  void read_steps(Reader& source, const BlockStream& block, WarpStream& steps);
+  void check_step(const Step& step);
 
   LaunchRecord launch_;
   std::uint64_t blocks_ = 0;
+  std::uint32_t rank_ = 0;  // of the block that is being read, in its cluster
   events::Dim3 last_index_;
   std::vector<std::uint64_t> last_origins_;  // by site
   std::vector<std::uint32_t> last_offsets_;  // by pattern

@@ -8,6 +8,7 @@
 
 #include "sim/events/observer.h"
 #include "sim/stream/flag_table.h"
+#include "sim/stream/guesses.h"
 #include "sim/stream/trace.h"
 
 namespace tilecheck::stream {
@@ -18,7 +19,11 @@ class BlockRecorder final : public events::BlockObserver {
   void begin(const events::BlockId& block, const LaunchRecord& launch, FlagTable& flags);
   // Needed before the first event if the cluster has other blocks. They are listed by rank.
   void join(std::span<BlockRecorder* const> cluster);
-  BlockStream& stream() { return stream_; }
+  [[nodiscard]] std::uint64_t ordinal() const { return stream_.block.ordinal; }
+  // Of all its events so far.
+  BlockStream& stream();
+  // A hint to the host: a thousand other blocks have had their turn since it was last used.
+  void prepare() const;
 
   void on_access(const events::Access& access) override;
   void on_bulk_access(const events::BulkAccess& access) override;
@@ -40,18 +45,24 @@ class BlockRecorder final : public events::BlockObserver {
     std::uint32_t offset = 0;
     Phases phases;
   };
-  // The polling loop that a warp is in, and where the steps of its latest turn begin.
-  struct Spin {
-    std::uint32_t stretch = none;
-    WarpStream::Position start = 0;
+  struct Warp {
+    std::uint32_t run = Run::none;        // that it is making, and that is not yet a step
+    std::uint32_t spin = none;            // the polling loop that it is in
+    WarpStream::Position spin_start = 0;  // of that loop's latest turn
   };
 
-  // `pattern.origin` is where this access starts.
-  void record(std::uint32_t warp, Pattern pattern, const Scatter* scatter);
-  [[nodiscard]] bool can_reuse(std::uint32_t index, const Pattern& pattern,
-                               const Scatter* scatter) const;
+  // Where the warp's next step goes.
+  WarpStream& steps_of(std::uint32_t warp);
   bool repeats_shared_access(const events::Access& access);
-  std::uint32_t add_pattern(Pattern pattern, const Scatter* scatter);
+  bool repeats_global_access(const events::Access& access);
+  void record_other_access(const events::Access& access);
+  // `pattern.origin` is where this access starts.
+  void record(std::uint32_t warp, Pattern& pattern, const Scatter* scatter);
+  void extend_run(std::uint32_t warp, std::uint32_t pattern);
+  [[nodiscard]] bool can_reuse(const Pattern& known, const Pattern& pattern,
+                               const Scatter* scatter) const;
+  [[nodiscard]] std::uint8_t stage_of(const Pattern& pattern) const;
+  std::uint32_t add_pattern(const Pattern& pattern, const Scatter* scatter);
   void record_flags(const events::Access& access);
 
   BlockRecorder& owner_of(std::uint32_t shared_address);
@@ -62,17 +73,19 @@ class BlockRecorder final : public events::BlockObserver {
   void arrive_at_mbarrier(Step::Kind kind, std::uint32_t warp, std::uint32_t mbarrier);
 
   BlockStream stream_;
+  std::vector<Warp> warps_;
+  std::span<const events::SiteUse> uses_;
   const events::Code* code_ = nullptr;
   FlagTable* flags_ = nullptr;
   std::vector<BlockRecorder*> cluster_;
   std::uint32_t rank_ = 0;
-  // Guesses at a pattern's index, by a hash of it. A wrong guess only costs a duplicate.
-  std::vector<std::array<std::uint32_t, 2>> recent_patterns_;
-  std::array<std::uint32_t, 256> site_patterns_{};  // likewise, by its site
-  std::vector<Spin> spins_;                         // for each warp
+  Guesses recent_patterns_;
+  Guesses recent_runs_;
   std::array<Phases, 16> barriers_{};
   Phases cluster_barrier_;  // only the first block's is used
   std::vector<Mbarrier> mbarriers_;
+  // By site: a guess at the pattern of its next access, or on the chip at the run that it ends.
+  std::array<std::uint32_t, 256> latest_{};
 };
 
 }  // namespace tilecheck::stream

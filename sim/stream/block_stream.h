@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "sim/events/access.h"
@@ -35,6 +36,18 @@ struct Pattern {
 
 using Scatter = std::array<std::uint64_t, events::warp_size>;
 
+// Accesses to shared or constant memory that a warp makes one after the other: those of an earlier
+// run, and then one more. They are of one stage, and either all asynchronous or none. A bulk access
+// is a run by itself. Only their banks matter, so their origins keep only their alignment.
+struct Run {
+  static constexpr std::uint32_t none = ~0U;
+
+  std::uint32_t before = none;
+  std::uint32_t pattern = 0;
+
+  bool operator==(const Run&) const = default;
+};
+
 inline constexpr std::uint32_t most_flags = 1U << 20;  // of one launch
 
 // A meeting is one use of a barrier, or one phase of an mbarrier or of a cluster's barrier. A flag
@@ -42,9 +55,7 @@ inline constexpr std::uint32_t most_flags = 1U << 20;  // of one launch
 struct Step {
   // Traces hold these numbers.
   enum class Kind : std::uint8_t {
-    // `index` is a pattern in shared or constant memory. Only its banks matter, so it keeps no
-    // offset, and its origin only its alignment.
-    on_chip_access,
+    on_chip_access,    // `index` is a Run
     stretch,           // enters Code::stretches[index], whose accesses are the steps that follow
     arrival_and_wait,  // at the block's own meeting `index`
     commit,            // closes a group of the Completion `index`
@@ -84,22 +95,37 @@ class WarpStream {
   static constexpr Position words_with_operand = 2;
   static constexpr std::uint32_t index_limit = 1U << (32 - kind_bits);
 
-  void push(const Step& step) {
-    words_.push_back(step.index << kind_bits | static_cast<std::uint32_t>(step.kind));
+  static std::uint32_t first_word(Step::Kind kind, std::uint32_t index) {
+    return index << kind_bits | static_cast<std::uint32_t>(kind);
+  }
+  // Moves `next` to the following step.
+  static Step unpack(const std::uint32_t*& next) {
+    const std::uint32_t word = *next++;
+    Step step{.kind = static_cast<Step::Kind>(word % (1U << kind_bits)),
+              .index = word >> kind_bits};
+    if (step.has_operand()) step.operand = static_cast<std::int32_t>(*next++);
+    return step;
+  }
+
+  void push(Step step) {
+    words_.push_back(first_word(step.kind, step.index));
     if (step.has_operand()) words_.push_back(static_cast<std::uint32_t>(step.operand));
   }
 
   // Moves `position`, which starts at 0, to the next step.
   Step read(Position& position) const {
-    const std::uint32_t word = words_[position++];
-    Step step{.kind = static_cast<Step::Kind>(word % (1U << kind_bits)),
-              .index = word >> kind_bits};
-    if (step.has_operand()) step.operand = static_cast<std::int32_t>(words_[position++]);
+    const std::uint32_t* next = &words_[position];
+    const Step step = unpack(next);
+    position = next - words_.data();
     return step;
   }
 
-  // A hint to the host that the step will soon be read.
-  void prefetch(Position position) const { __builtin_prefetch(words_.data() + position); }
+  [[nodiscard]] std::span<const std::uint32_t> words() const { return words_; }
+  // For the caller to fill with whole steps.
+  std::span<std::uint32_t> replace_words(std::size_t count) {
+    words_.resize(count);
+    return words_;
+  }
   [[nodiscard]] Position end() const { return words_.size(); }
   // Drops the steps from `position` on.
   void truncate(Position position) { words_.resize(position); }
@@ -114,6 +140,7 @@ struct BlockStream {
   events::BlockId block;
   std::vector<Pattern> patterns;
   std::vector<Scatter> scatters;
+  std::vector<Run> runs;
   std::vector<std::uint32_t> meetings;  // how many arrivals, from its whole cluster, complete each
   std::vector<WarpStream> warps;
 };

@@ -156,7 +156,7 @@ void Receiver::receive(Connections::iterator connection) {
   std::size_t ready = 0;
   do {
     count = await({connection->socket}, ready)
-                ? recv(connection->socket, buffer_.data(), buffer_.size(), 0)
+                ? TEMP_FAILURE_RETRY(recv(connection->socket, buffer_.data(), buffer_.size(), 0))
                 : 0;
     if (count > 0) decoder.feed(std::span(buffer_).first(count));
   } while (count > 0 && decoder.is_in_launch());

@@ -23,7 +23,11 @@ class Sender final : public TraceSink {
   ~Sender() override;
 
   void on_host_event(const HostEvent& event) override { own_encoder().on_host_event(event); }
-  void begin_launch(const LaunchRecord& launch) override { own_encoder().begin_launch(launch); }
+  // At once, so that a launch whose blocks all end late is known to be running.
+  void begin_launch(const LaunchRecord& launch) override {
+    own_encoder().begin_launch(launch);
+    encoder_->flush();
+  }
   void add_block(BlockStream& stream) override { encoder_->add_block(stream); }
   void end_launch(LaunchEnd end) override { encoder_->end_launch(end); }
 

@@ -26,8 +26,9 @@ events::BlockObserver* LaunchRecorder::begin_block(const events::BlockId& block)
 }
 
 void LaunchRecorder::end_block(const events::BlockId& block, events::BlockObserver* /*observer*/) {
-  open_.at(block.ordinal - open_.front().recorder->stream().block.ordinal).ended = true;
+  open_.at(block.ordinal - open_.front().recorder->ordinal()).ended = true;
   for (; !open_.empty() && open_.front().ended; open_.pop_front()) {
+    if (open_.size() > 1) open_[1].recorder->prepare();
     sink_.add_block(open_.front().recorder->stream());
     spare_.push_back(std::move(open_.front().recorder));
   }

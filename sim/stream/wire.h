@@ -20,9 +20,12 @@ class TraceError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+[[noreturn, gnu::cold, gnu::noinline]] inline void refuse(const char* why) {
+  throw TraceError(why);
+}
+
 inline void require(bool holds, const char* otherwise) {
-  if (!holds) [[unlikely]]
-    throw TraceError(otherwise);
+  if (!holds) refuse(otherwise);
 }
 
 // Small differences of either sign become small numbers.
@@ -88,6 +91,7 @@ class Reader {
       : next_(bytes.data()), end_(bytes.data() + bytes.size()) {}
 
   std::uint64_t number() {
+    if (next_ != end_ && *next_ < std::byte{0x80}) return static_cast<std::uint64_t>(*next_++);
     std::uint64_t value = 0;
     for (unsigned shift = 0;; shift += 7) {
       require(next_ != end_ && shift < 64, "a number does not end");

@@ -58,8 +58,16 @@ void Block::start(stream::BlockStream& next, const Launch& launch, const devices
     if (pattern.space == events::Space::shared && pattern.mode.rounds && !pattern.is_bulk()) {
       passes *= passes_per_attempt * attempts_of(stream, pattern);
     }
-    patterns.push_back({use.stage, use.merged != 0, !pattern.mode.asynchronous,
-                        ticks_of(passes * memory::line_bytes / timing.sm.shared_rate)});
+    patterns.push_back({{pattern, use},
+                        ticks_of(passes * memory::line_bytes / timing.sm.shared_rate),
+                        (pattern.bytes + 3) / 4,
+                        use.merged != 0});
+  }
+  runs.clear();
+  for (const auto [before, pattern] : stream.runs) {
+    const PatternUse& last = patterns[pattern];
+    runs.push_back({last.shared + (before != stream::Run::none ? runs[before].shared : 0),
+                    last.plan.stage, !last.plan.route.is_asynchronous});
   }
   meetings.assign(stream.meetings.size(), {});
   for (Warp& warp : warps) {

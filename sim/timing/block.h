@@ -9,6 +9,7 @@
 
 #include "sim/events/code.h"
 #include "sim/memory/hierarchy.h"
+#include "sim/memory/requests.h"
 #include "sim/stream/trace.h"
 #include "sim/timing/code_costs.h"
 
@@ -105,6 +106,7 @@ struct Launch {
   memory::Hierarchy* caches = nullptr;
   std::vector<StretchCost> stretches{};
   std::vector<Flag> flags{};
+  memory::Splitter splitter{};
   std::uint32_t resident_warps = 1;
   Ticks start = 0;
   Ticks last_reply = 0;
@@ -119,10 +121,16 @@ struct Cluster {
 
 // What a pattern's steps do to time.
 struct PatternUse {
+  memory::AccessPlan plan;
+  Ticks shared = 0;         // of shared memory's time
+  std::uint32_t words = 0;  // of each lane's registers
+  bool is_made = true;      // see events::SiteUse::merged
+};
+
+struct RunUse {
+  Ticks shared = 0;
   std::uint32_t stage = 0;
-  bool is_made = true;     // see events::SiteUse::merged
   bool is_awaited = true;  // or else it is asynchronous
-  Ticks shared = 0;        // of shared memory's time
 };
 
 struct Block {
@@ -131,6 +139,7 @@ struct Block {
 
   stream::BlockStream stream;  // its meetings count down as arrivals come
   std::vector<PatternUse> patterns;
+  std::vector<RunUse> runs;
   std::vector<Meeting> meetings;
   std::vector<Warp> warps;
   Sm* sm = nullptr;

@@ -1,6 +1,7 @@
 #include "sim/timing/gpu.h"
 
 #include <deque>
+#include <stdexcept>
 #include <utility>
 
 #include "sim/memory/placement.h"
@@ -107,6 +108,7 @@ class Gpu::State {
 
   // They need a block for which this device has no room, or one that a trap cut short.
   void break_waits() {
+    const std::uint64_t broken_before = broken_waits_;
     const auto release = [&](Warp& warp) {
       warp.block->sm->resume(warp, chip_.now());
       ++broken_waits_;
@@ -121,6 +123,7 @@ class Gpu::State {
         }
       }
     }
+    if (broken_waits_ == broken_before) throw std::logic_error("the timed replay has lost a warp");
   }
 
   Chip chip_;

@@ -20,46 +20,46 @@ void MemoryPort::begin_launch(Launch& launch, const devices::Timing& timing) {
 
 Ticks MemoryPort::access(const Warp& warp, const GatheredAccess& access, Ticks time) {
   const Block& block = *warp.block;
-  const stream::Pattern& pattern = block.stream.patterns[access.pattern];
+  const PatternUse& use = block.patterns[access.pattern];
+  const memory::Route route = use.plan.route;
   const auto resident = static_cast<std::uint32_t>(block.slot * block.warps.size() + warp.index);
-  memory::line_requests(block.stream, pattern, pattern.origin + access.offset,
-                        {resident, launch_->resident_warps}, lines_);
+  const std::span<const memory::Target> lines =
+      launch_->splitter.split(*launch_->caches, sm_, use.plan, block.stream,
+                              {stream::Step::Kind::access, access.pattern, access.offset},
+                              {resident, launch_->resident_warps});
   const Ticks begun = std::max(time, tags_.free_at);
   Ticks end = 0;
-  for (const memory::LineRequest& line : lines_) {
+  for (const memory::Target& line : lines) {
     time = tags_.serve(time, tag_cost_);
-    const memory::Outcome outcome = launch_->caches->access(sm_, pattern.mode, line);
+    const memory::Outcome outcome = launch_->caches->access(sm_, route, line);
     const auto number = static_cast<std::uint32_t>(outcome.line);
     if (outcome.to_l2 == 0) {
       end = std::max({end, time + hit_latency_, fills_.arrival_of(number)});
       continue;
     }
-    const Ticks reply = send(outcome, pattern.mode.kind, line, time);
-    if (pattern.mode.kind == AccessKind::load) fills_.note(number, reply);
+    const Ticks reply = send(outcome, route.kind, line, time);
+    if (route.kind == AccessKind::load) fills_.note(number, reply);
     tags_.free_at = time;
     end = std::max(end, reply);
   }
-  return std::max(end, banks_.serve(begun, block.patterns[access.pattern].shared) + hit_latency_);
+  return std::max(end, banks_.serve(begun, use.shared) + hit_latency_);
 }
 
-Ticks MemoryPort::copy_line(const events::AccessMode& mode, const memory::LineRequest& line,
-                            Ticks time) {
+Ticks MemoryPort::copy_line(memory::Route route, const memory::LineRequest& line, Ticks time) {
   engine_free_at_ = std::max(engine_free_at_, time) + request_cost_;
-  const memory::Outcome outcome = launch_->caches->access_around_l1(sm_, mode, line);
-  return send(outcome, mode.kind, line, engine_free_at_) + bulk_latency_;
+  const memory::Target target = launch_->caches->locate(line);
+  const memory::Outcome outcome = launch_->caches->access(sm_, route, target);
+  return send(outcome, route.kind, target, engine_free_at_) + bulk_latency_;
 }
 
-Ticks MemoryPort::send(const memory::Outcome& outcome, AccessKind kind,
-                       const memory::LineRequest& line, Ticks& time) {
+Ticks MemoryPort::send(const memory::Outcome& outcome, AccessKind kind, const memory::Target& line,
+                       Ticks& time) {
   const bool writes = kind == AccessKind::store || kind == AccessKind::reduction;
   Window& window = writes ? writes_ : reads_;
   time = std::max(time, window.opens_at());
-  Request request{.outcome = outcome,
-                  .kind = kind,
-                  .sm = sm_,
-                  .sectors = line.bytes.touched_sectors(),
-                  .sent = time};
-  if (kind == AccessKind::store) {
+  Request request{
+      .outcome = outcome, .kind = kind, .sm = sm_, .sectors = line.sectors, .sent = time};
+  if (kind == AccessKind::store && !line.bytes.is_full()) {
     request.partial_sectors = memory::count_sectors(request.sectors ^ line.bytes.whole_sectors());
   }
   const Ticks reply = chip_.transport(request);

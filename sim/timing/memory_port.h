@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
 #include "sim/timing/block.h"
 #include "sim/timing/request.h"
@@ -24,12 +23,12 @@ class MemoryPort {
 
   // These return when the data is back, or written.
   Ticks access(const Warp& warp, const GatheredAccess& access, Ticks time);
-  Ticks copy_line(const events::AccessMode& mode, const memory::LineRequest& line, Ticks time);
+  Ticks copy_line(memory::Route route, const memory::LineRequest& line, Ticks time);
 
  private:
   // Moves `time` on to when the request could leave.
-  Ticks send(const memory::Outcome& outcome, events::AccessKind kind,
-             const memory::LineRequest& line, Ticks& time);
+  Ticks send(const memory::Outcome& outcome, events::AccessKind kind, const memory::Target& line,
+             Ticks& time);
 
   std::uint32_t sm_;
   Surroundings& chip_;
@@ -40,7 +39,6 @@ class MemoryPort {
   Window reads_;
   Window writes_;
   Fills fills_{9};
-  std::vector<memory::LineRequest> lines_;
 
   Ticks tag_cost_ = 0;
   Ticks request_cost_ = 0;

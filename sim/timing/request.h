@@ -11,7 +11,7 @@ namespace tilecheck::timing {
 
 // The caches have already decided where it goes; the modules on that way add its time.
 struct Request {
-  memory::Outcome outcome;
+  const memory::Outcome& outcome;
   events::AccessKind kind = events::AccessKind::load;
   std::uint32_t sm = 0;
   memory::SectorMask sectors = 0;

@@ -165,14 +165,14 @@ void Sm::gather(Warp& warp, std::uint32_t stretch) {
   stream::WarpStream::Position at = warp.position;
   for (auto next = at; next != warp.steps->end(); at = next) {
     const Step step = warp.steps->read(next);
-    if (step.is_access()) {
+    if (step.kind == Step::Kind::on_chip_access) {
+      const RunUse& use = block.runs[step.index];
+      (use.is_awaited ? warp.shared_use[std::min(use.stage, last_stage)] : warp.unawaited_use) +=
+          use.shared;
+    } else if (step.kind == Step::Kind::access) {
       const PatternUse& use = block.patterns[step.index];
-      const std::uint32_t stage = std::min(use.stage, last_stage);
-      if (step.kind == Step::Kind::on_chip_access) {
-        (use.is_awaited ? warp.shared_use[stage] : warp.unawaited_use) += use.shared;
-      } else if (use.is_made) {
-        warp.accesses.push_back({stage, step.index, step.operand});
-      }
+      const std::uint32_t stage = std::min<std::uint32_t>(use.plan.stage, last_stage);
+      if (use.is_made) warp.accesses.push_back({stage, step.index, step.operand});
     } else if (step == Step{Step::Kind::stretch, stretch} && warp.turns < warp.stretch->unrolled) {
       ++warp.turns;
     } else if (interleaves(step.kind)) {
@@ -261,7 +261,7 @@ void Sm::run_slice(Warp& warp, const StageCost& cost) {
 // Behind any warps that wait for L1 already.
 bool Sm::issue_accesses(Warp& warp) {
   const GatheredAccess& access = warp.accesses[warp.next_access];
-  if (warp.block->stream.patterns[access.pattern].is_bulk() ||
+  if (warp.block->patterns[access.pattern].plan.route.is_bulk ||
       (l1_queue_.empty() && port_.l1_free_at() < until_)) {
     issue(warp, access);
     return true;
@@ -279,21 +279,22 @@ void Sm::serve_l1_queue() {
 }
 
 void Sm::issue(Warp& warp, const GatheredAccess& access) {
-  const stream::Pattern& pattern = warp.block->stream.patterns[access.pattern];
+  const PatternUse& use = warp.block->patterns[access.pattern];
+  const memory::Route route = use.plan.route;
   ++warp.next_access;
-  if (pattern.is_bulk()) {
+  if (route.is_bulk) {
     return queue_job(Job::Kind::copy, warp, {Step::Kind::access, access.pattern, access.offset});
   }
   const Ticks accepted = std::max(warp.time, port_.l1_free_at());
   const Ticks end = port_.access(warp, access, accepted);
   warp.time = accepted;
-  const AccessKind kind = pattern.mode.kind;
-  if (pattern.mode.asynchronous) return warp.groups_of(Completion::copy_group).add_work(end);
+  const AccessKind kind = route.kind;
+  if (route.is_asynchronous) return warp.groups_of(Completion::copy_group).add_work(end);
   if (kind == AccessKind::prefetch) return;
   if (kind != AccessKind::load) warp.writes_end = std::max(warp.writes_end, end);
   if (kind == AccessKind::store || kind == AccessKind::reduction) return;
   warp.own_loads_end = std::max(warp.own_loads_end, end);
-  warp.words_in_flight += (pattern.bytes + 3) / 4;
+  warp.words_in_flight += use.words;
   if (warp.words_in_flight > most_words_in_flight_) {
     warp.time = warp.own_loads_end;
     warp.words_in_flight = 0;

@@ -146,6 +146,7 @@ void Sm::serve_copy_engine() {
 // Returns whether all of the copy has been sent.
 bool Sm::copy_some(Job& job) {
   const stream::Pattern& pattern = job.warp->block->stream.patterns[job.step.index];
+  const memory::Route route = job.warp->block->patterns[job.step.index].plan.route;
   if (pattern.bytes == 0) return true;
   Ticks end = 0;
   do {
@@ -154,7 +155,7 @@ bool Sm::copy_some(Job& job) {
                                   job.rows_done * static_cast<std::uint64_t>(pattern.stride);
     const unsigned first = address % memory::line_bytes;
     const unsigned count = std::min(pattern.bytes - job.bytes_done, memory::line_bytes - first);
-    end = std::max(end, port_.copy_line(pattern.mode, {address - first, {first, count}}, job.time));
+    end = std::max(end, port_.copy_line(route, {address - first, {first, count}}, job.time));
     if ((job.bytes_done += count) == pattern.bytes) {
       job.bytes_done = 0;
       ++job.rows_done;

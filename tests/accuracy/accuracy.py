@@ -22,7 +22,7 @@ SLACK = 0.3
 def predict(options: argparse.Namespace, group: str) -> list[Launch]:
     command = [options.tilecheck, "profile", "--check", "none", "--device", options.device]
     metrics = COUNTERS if options.no_time else (TIME, *COUNTERS)
-    if not options.record:
+    if not options.count_bytes:
         return profile(command, options.program, [group], metrics)
     with tempfile.NamedTemporaryFile() as file:
         command += ["--residency-json", file.name]
@@ -64,6 +64,9 @@ def main() -> int:
     parser.add_argument("--no-time", action="store_true", help="predict only the counters")
     parser.add_argument("--check", type=Path, metavar="PREDICTIONS")
     parser.add_argument("--record", type=Path, metavar="PREDICTIONS", help="update this file")
+    parser.add_argument(
+        "--count-bytes", action="store_true", help="also the distinct ones, for a new launch"
+    )
     options = parser.parse_intermixed_args()
     options.program = options.program.resolve()
 

@@ -15,9 +15,10 @@ held_out_probes = executable(
   'held_out_probes',
   'held_out/computation.cu',
   'held_out/irregular.cu',
-  'held_out/late.cu',
   'held_out/operators.cpp',
   'held_out/ordinary.cu',
+  'held_out/sums.cu',
+  'held_out/unseen.cu',
   'held_out/working_sets.cu',
   dependencies: [probe_support, kernels, properties],
 )

@@ -15,10 +15,10 @@ PANEL = 230  # a plot's side, in pixels
 MARGIN = 55
 
 
-def load(name: str) -> list[Pair]:
+def load(device: str) -> list[Pair]:
     return pair_up(
-        read_launches(HERE / f"measured/{name}.h100.predicted.csv"),
-        read_launches(HERE / f"measured/{name}.h100.csv"),
+        read_launches(HERE / f"measured/held_out.{device}.predicted.csv"),
+        read_launches(HERE / f"measured/held_out.{device}.csv"),
     )
 
 
@@ -37,16 +37,16 @@ def table(rows: list[list[str]]) -> str:
     return "\n".join([lines[0], "|---" * len(rows[0]) + "|", *lines[1:]])
 
 
-def mean_errors(held_out: list[Pair]) -> str:
-    late = [pair for pair in held_out if "late" in pair[0].group]
+def mean_errors(held_out: list[Pair], h200: list[Pair]) -> str:
+    unseen = [pair for pair in held_out if "unseen" in pair[0].group]
     naive = counted(held_out)
     rows = [["Quantity", f"All {len(held_out)}", "Target", "Counting unique bytes"]]
-    rows[0] += [f"The {len(late)} late ones"] if late else []
+    rows[0] += [f"The {len(unseen)} unseen ones", f"{len(h200)} on an H200"]
     for q in quantities_of(held_out):
         by_hand = mean_error(q, naive) if q in quantities_of(naive) else None
         ours = f"**{error_text(q, mean_error(q, held_out))}**"
         rows.append([q.title, ours, error_text(q, q.target, 0), error_text(q, by_hand, 0)])
-        rows[-1] += [error_text(q, mean_error(q, late))] if late else []
+        rows[-1] += [error_text(q, mean_error(q, pairs)) for pairs in (unseen, h200)]
     return table(rows)
 
 
@@ -111,9 +111,10 @@ def main() -> int:
     parser.add_argument("--check", action="store_true", help="only fail if they are out of date")
     check = parser.parse_args().check
 
-    held_out = load("held_out")
+    held_out = load("h100")
     page = (DOCS / "accuracy.md").read_text()
-    for name, text in {"means": mean_errors(held_out), "worst": worst_cases(held_out)}.items():
+    tables = {"means": mean_errors(held_out, load("h200")), "worst": worst_cases(held_out)}
+    for name, text in tables.items():
         before, start, rest = page.partition(f"<!-- {name} -->\n")
         page = before + start + text + "\n" + rest[rest.index("<!-- end -->") :]
     for path, text in {DOCS / "accuracy.md": page, DOCS / "accuracy.svg": plot(held_out)}.items():

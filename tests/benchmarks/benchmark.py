@@ -13,6 +13,7 @@ from pathlib import Path
 
 from profiling import report_profiling
 from property_cases import report_properties
+from tracing import report_tracing
 
 HERE = Path(__file__).resolve().parent
 BUILD = HERE.parents[1] / "build"
@@ -188,6 +189,7 @@ def main() -> None:
         report_startup()
         report_properties()
         report_large_gemm()
+        report_tracing(BUILD)
     print(
         f"\n! marks a missed target. Two threads should give {SPEEDUP_TARGET}x, and the peak "
         "should stay\nunder 1.5 times the bytes touched, plus 200 MB. Checks should cost at most "

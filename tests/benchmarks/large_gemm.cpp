@@ -1,11 +1,13 @@
 // A 4096 x 8192 x 4096 bf16 GEMM, for `tilecheck profile`. The argument says how to multiply:
 // `wgmma` or `mma` launch the project's kernel, and `native` prints the plain loop's seconds.
+// `cube` launches the first at 4096 x 4096 x 4096, as many times as a second argument says.
 #include <cuda_runtime_api.h>
 
 #include <chrono>
 #include <cmath>
 #include <cstdint>
 #include <cstdio>
+#include <cstdlib>
 #include <string_view>
 #include <vector>
 
@@ -49,16 +51,20 @@ double native_seconds() {
 }  // namespace
 
 int main(int argc, char** argv) {
-  const std::string_view way = argc == 2 ? argv[1] : "";
+  const std::string_view way = argc >= 2 ? argv[1] : "";
   if (way == "native") return std::printf("%f\n", native_seconds()) < 0 ? 1 : 0;
-  if (way != "wgmma" && way != "mma") {
-    std::fputs("Usage: large_gemm wgmma|mma|native\n", stderr);
+  if (way != "wgmma" && way != "mma" && way != "cube") {
+    std::fputs("Usage: large_gemm wgmma|mma|native|cube [LAUNCHES]\n", stderr);
     return 2;
   }
-  tilecheck::kernels::gemm(
-      {.a = matrix(m, k),
-       .b = matrix(n, k),
-       .out = matrix(m, n),
-       .kernel = way == "mma" ? GemmKernel::annotated : GemmKernel::hopper_large});
+  const std::int64_t columns = way == "cube" ? m : n;
+  const tilecheck::kernels::GemmArguments arguments{
+      .a = matrix(m, k),
+      .b = matrix(columns, k),
+      .out = matrix(m, columns),
+      .kernel = way == "mma" ? GemmKernel::annotated : GemmKernel::hopper_large};
+  for (long left = argc > 2 ? std::strtol(argv[2], nullptr, 10) : 1; left > 0; --left) {
+    tilecheck::kernels::gemm(arguments);
+  }
   return cudaDeviceSynchronize() == cudaSuccess ? 0 : 1;
 }

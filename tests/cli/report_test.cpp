@@ -1,8 +1,13 @@
 // The parts of a report that no small program brings about.
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdio>
 
 #include "cli/json_report.h"
+#include "cli/progress.h"
 #include "cli/text.h"
 #include "cli/text_report.h"
 
@@ -24,6 +29,53 @@ TEST(Report, SaysWhatWasInexactOrNotSimulated) {
               AllOf(HasSubstr(R"("inexact_instructions":["ex2.approx.f32"])"),
                     HasSubstr(R"("not_simulated":[{"call":"cublasSgemm","count":2}])")));
   EXPECT_EQ(outcome.exit_status(), 0);
+}
+
+struct Discarder final : stream::TraceSink {
+  void on_host_event(const stream::HostEvent& /*event*/) override {}
+  void begin_launch(const stream::LaunchRecord& /*launch*/) override {}
+  void add_block(stream::BlockStream& /*stream*/) override {}
+  void end_launch(stream::LaunchEnd /*end*/) override {}
+};
+
+// All that a launch shows if it lasts until its third block has been reported.
+std::string progress_of_a_launch(bool is_terminal) {
+  std::array<int, 2> ends{};
+  EXPECT_EQ(pipe(ends.data()), 0);
+  std::FILE* const file = fdopen(ends[1], "w");
+  std::setvbuf(file, nullptr, _IONBF, 0);
+  std::string shown;
+  const auto read_more = [&] {
+    char letter = 0;
+    return read(ends[0], &letter, 1) == 1 && !(shown += letter).empty();
+  };
+  {
+    Discarder sink;
+    Progress progress(sink, {file, is_terminal, {}, std::chrono::milliseconds(20)});
+    stream::KernelRecord kernel;
+    kernel.name = "_Z4gemmPf";
+    progress.begin_launch({std::make_shared<stream::KernelRecord>(kernel),
+                           {.grid = {4, 2}, .block = {}, .cluster = {}},
+                           7});
+    stream::BlockStream block;
+    block.block.ordinal = 2;
+    progress.add_block(block);
+    while (!shown.ends_with("3 of 8") && read_more()) {
+    }
+    progress.end_launch(stream::LaunchEnd::complete);
+  }
+  std::fclose(file);
+  while (read_more()) {
+  }
+  close(ends[0]);
+  return shown;
+}
+
+TEST(Progress, WritesLinesToALogAndLeavesATerminalClean) {
+  const auto tells = HasSubstr("tilecheck: launch 7, gemm: 3 of 8 blocks after ");
+  EXPECT_THAT(progress_of_a_launch(false), AllOf(tells, testing::EndsWith(" s\n")));
+  EXPECT_THAT(progress_of_a_launch(true),
+              AllOf(tells, testing::EndsWith(" s\r\033[K"), testing::Not(HasSubstr("\n"))));
 }
 
 TEST(Report, NamesTheKernelThatWasCutShort) {

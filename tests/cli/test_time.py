@@ -1,6 +1,7 @@
 """Time on the command line. tests/sim/timing tests the model, and the fit."""
 
 import json
+import os
 import unittest
 from pathlib import Path
 from xml.etree import ElementTree
@@ -10,6 +11,15 @@ from harness import SOURCE, SUBJECT, CommandTest
 TIME = "gpu__time_duration.sum"
 READS = "dram__bytes_read.sum"
 MEASURED = SOURCE.parents[2] / "calibration/measured/h100.txt"
+
+FAKE_NVCC = 'while [ "$1" != -o ]; do shift; done; cp probes "$2"'
+FAKE_PROBES = """echo >>runs; time=$(echo 9000 4000 3000 | cut -d' ' -f"$(wc -l <runs)")
+printf 'device name GPU\\nprobe %s - - launch.cycles: empty\\n' "$time" >"$1"
+"""
+FAKE_NCU = f"""while [ "$1" != --log-file ]; do shift; done
+printf '%s\\n' '"{READS}","dram__bytes_write.sum","{TIME}"' '"byte","byte","ns"' \\
+    '"2,304","0","2,112"' >"$2"
+"""
 
 
 class Time(CommandTest):
@@ -62,6 +72,25 @@ class Time(CommandTest):
             with self.subTest(flags=flags):
                 self.assert_refused("calibrate", *flags, saying=cause)
         self.assertEqual((self.folder / "old.toml").read_text(), "kept")
+
+    def measure_with(self, ncu: str) -> tuple[str, list[str]]:
+        """Calibrates against stand-ins for nvcc, the probes that it builds, and ncu."""
+        for name, script in {"nvcc": FAKE_NVCC, "probes": FAKE_PROBES, "ncu": ncu}.items():
+            (self.folder / name).write_text(f"#!/bin/sh\ncd '{self.folder}'\n{script}")
+            (self.folder / name).chmod(0o755)
+        path = {"PATH": f"{self.folder}:{os.environ['PATH']}"}
+        result = self.tilecheck("calibrate", "--save-measurements", "m", env=os.environ | path)
+        return result.stderr, (self.folder / "m").read_text().splitlines()[1:]
+
+    def test_calibrate_takes_the_counters_from_ncu(self) -> None:
+        said, lines = self.measure_with(FAKE_NCU)
+        self.assertEqual(said, "")
+        self.assertEqual(lines, ["device name GPU", "probe 2112 2304 0 launch.cycles: empty"])
+
+    def test_calibrate_without_counters_takes_the_median_time_by_events(self) -> None:
+        said, lines = self.measure_with("echo ERR_NVGPUCTRPERM; exit 1")
+        self.assertIn("Times are by CUDA events", said)
+        self.assertEqual(lines, ["device name GPU", "probe 4000 - - launch.cycles: empty"])
 
 
 if __name__ == "__main__":

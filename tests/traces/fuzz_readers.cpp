@@ -30,9 +30,15 @@ class CheckingSink final : public stream::TraceSink {
     for (const stream::WarpStream& warp : block.warps) {
       for (stream::WarpStream::Position at = 0; at != warp.end();) {
         const stream::Step step = warp.read(at);
+        const std::uint32_t pattern = step.kind == stream::Step::Kind::on_chip_access
+                                          ? block.runs.at(step.index).pattern
+                                          : step.index;
         require(!step.is_access() ||
-                block.patterns.at(step.index).site < launch->kernel->sites.size());
+                block.patterns.at(pattern).site < launch->kernel->sites.size());
       }
+    }
+    for (std::uint32_t index = 0; const stream::Run& run : block.runs) {
+      require(run.before < index++ || run.before == stream::Run::none);
     }
   }
   void end_launch(stream::LaunchEnd /*end*/) override {

@@ -74,6 +74,19 @@ class Replay(CommandTest):
         self.assertEqual(int(swept[1][READ]), (1024 + 8192) * 256 * 2)
         self.assertGreater(int(swept[0][READ]), 1.5 * int(swept[1][READ]))
 
+    def test_memory_does_not_grow_with_the_length_of_the_trace(self):
+        def peak_kib(batches):
+            size = [f"--batch={batches}", "--m=128", "--n=4", "--k=4"]
+            self.tilecheck("plan", *size, "--trace", "t")
+            command = [TILECHECK, "replay", self.folder / "t"]
+            with subprocess.Popen(command, stdout=subprocess.DEVNULL) as replay:
+                _, status, usage = os.wait4(replay.pid, 0)
+            self.assertEqual(status, 0)
+            return usage.ru_maxrss
+
+        # Each batch is a block. The shorter trace already fills zstd's window.
+        self.assertLess(peak_kib(240_000), peak_kib(90_000) + 1024)
+
     def test_the_order_of_blocks_changes_misses_and_not_requests(self):
         self.plan()
         asked = "lts__t_sectors_srcunit_tex_op_read.sum"

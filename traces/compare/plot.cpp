@@ -14,6 +14,7 @@ constexpr double axis_width = 480;
 constexpr double margin = 30;
 constexpr double top = 56;
 constexpr double row_height = 34;
+constexpr double longest_reach = 4;
 
 std::string escaped(const std::string& text) {
   std::string xml;
@@ -40,7 +41,7 @@ std::string plot_as_svg(const Comparison& comparison) {
   double reach = 0.25;  // of the axis, in doublings; dots beyond the longest sit at its ends
   for (const Difference& one : comparison.differences) {
     rows[one.metric].push_back(&one);
-    while (std::abs(doublings(one)) > reach && reach < 4) reach *= 2;
+    while (std::abs(doublings(one)) > reach && reach < longest_reach) reach *= 2;
   }
   const auto x_of = [&](double at) {
     return label_width + axis_width * (std::clamp(at, -reach, reach) / reach + 1) / 2;
@@ -53,12 +54,13 @@ std::string plot_as_svg(const Comparison& comparison) {
 <text x="{}" y="40" fill="#555">A blue dot is within its tolerance, and a red ring is not.</text>
 )",
       label_width + axis_width + margin, bottom + margin, label_width, label_width);
+  const auto beyond = [](int tick) { return tick == -2 ? "≤ " : tick == 2 ? "≥ " : ""; };
   for (int tick = -2; tick <= 2; ++tick) {
     svg += fmt::format(
-        R"(<path d="M{0} {1}V{2}" stroke="{3}"/><text x="{0}" y="{4}" text-anchor="middle">{5:.3g}×</text>
+        R"(<path d="M{0} {1}V{2}" stroke="{3}"/><text x="{0}" y="{4}" text-anchor="middle">{6}{5:.3g}×</text>
 )",
         x_of(tick * reach / 2), top, bottom, tick == 0 ? "#444" : "#ddd", bottom + 18,
-        std::exp2(tick * reach / 2));
+        std::exp2(tick * reach / 2), reach < longest_reach ? "" : beyond(tick));
   }
   for (double y = top; const auto& [metric, dots] : rows) {
     svg += fmt::format(

@@ -25,7 +25,9 @@ namespace format {
 inline constexpr std::uint32_t version = 1;
 inline constexpr std::array<char, 8> magic{'\x89', 'T', 'C', 'T', '\r', '\n', '\x1a', '\n'};
 inline constexpr std::uint32_t most_chunk_bytes = 16 << 20;
-inline constexpr int window_log = 25;
+// A reader keeps a whole window, so writers use less than they may.
+inline constexpr int most_window_log = 25;
+inline constexpr int window_log = 22;
 
 // Every version begins with this.
 struct FileHeader {

@@ -65,7 +65,7 @@ void TraceReader::replay(stream::TraceSink& sink) {
   const std::unique_ptr<ZSTD_DCtx, std::size_t (*)(ZSTD_DCtx*)> context(ZSTD_createDCtx(),
                                                                         ZSTD_freeDCtx);
   if (context == nullptr) throw std::bad_alloc();
-  ZSTD_DCtx_setParameter(context.get(), ZSTD_d_windowLogMax, format::window_log);
+  ZSTD_DCtx_setParameter(context.get(), ZSTD_d_windowLogMax, format::most_window_log);
   std::vector<std::byte> records(ZSTD_DStreamOutSize());
   stream::Decoder decoder(sink);
   try {

@@ -92,6 +92,7 @@ void Reorder::add_block(stream::BlockStream& stream) {
   put(plain_, std::vector{stream.block});
   put(plain_, stream.patterns);
   put(plain_, stream.scatters);
+  put(plain_, stream.runs);
   put(plain_, stream.meetings);
   std::vector<stream::Step> steps;
   for (const stream::WarpStream& warp : stream.warps) {
@@ -125,6 +126,7 @@ void Reorder::load(std::uint64_t ordinal, stream::BlockStream& stream) {
   stream.block = id.front();
   take(next, stream.patterns);
   take(next, stream.scatters);
+  take(next, stream.runs);
   take(next, stream.meetings);
   stream.warps.clear();
   for (std::vector<stream::Step> steps; next != plain_.data() + plain_.size();) {

@@ -1,9 +1,28 @@
 #include "sim/runtime/core/tracer.h"
 
+#include <utility>
+
 #include "sim/exec/decode/program.h"
 #include "sim/runtime/core/libraries.h"
+#include "sim/stream/channel.h"
+#include "sim/stream/launch_recorder.h"
 
 namespace tilecheck::runtime {
+
+struct Tracer::Output {
+  explicit Output(std::string folder) : sender(std::move(folder)) {}
+
+  stream::Sender sender;
+  stream::LaunchRecorder recorder{sender};
+};
+
+Tracer::Tracer(std::string folder) : output_(std::make_unique<Output>(std::move(folder))) {}
+
+Tracer::~Tracer() = default;
+
+void Tracer::note(Event kind, std::uint64_t address, std::uint64_t bytes, std::string name) {
+  output_->sender.on_host_event({kind, address, bytes, std::move(name)});
+}
 
 void Tracer::prepare(const Function& function, const events::PolicyWindow& window) {
   if (!function.record) {
@@ -38,7 +57,7 @@ void Tracer::name_tensors(const events::TensorTable& table) {
   }
   for (const auto& [base, event] : names) {
     const auto old = names_.find(base);
-    if (old == names_.end() || old->second != event) sender_.on_host_event(event);
+    if (old == names_.end() || old->second != event) output_->sender.on_host_event(event);
   }
   names_ = std::move(names);
 }
@@ -48,12 +67,12 @@ events::LaunchObserver& Tracer::open(const events::LaunchShape& shape, std::uint
   next_.shape = shape;
   next_.number = number;
   next_.stream = stream;
-  recorder_.open(next_);
-  return recorder_;
+  output_->recorder.open(next_);
+  return output_->recorder;
 }
 
 void Tracer::close(bool complete) {
-  recorder_.close(complete ? stream::LaunchEnd::complete : stream::LaunchEnd::stopped);
+  output_->recorder.close(complete ? stream::LaunchEnd::complete : stream::LaunchEnd::stopped);
 }
 
 }  // namespace tilecheck::runtime

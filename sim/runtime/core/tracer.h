@@ -3,12 +3,12 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <string>
-#include <utility>
 
+#include "sim/events/observer.h"
 #include "sim/events/tensors.h"
-#include "sim/stream/channel.h"
-#include "sim/stream/launch_recorder.h"
+#include "sim/stream/trace.h"
 
 namespace tilecheck::runtime {
 
@@ -18,11 +18,10 @@ class Tracer {
  public:
   using Event = stream::HostEvent::Kind;
 
-  explicit Tracer(std::string folder) : sender_(std::move(folder)) {}
+  explicit Tracer(std::string folder);
+  ~Tracer();
 
-  void note(Event kind, std::uint64_t address, std::uint64_t bytes = 0, std::string name = {}) {
-    sender_.on_host_event({kind, address, bytes, std::move(name)});
-  }
+  void note(Event kind, std::uint64_t address, std::uint64_t bytes = 0, std::string name = {});
 
   // Says what the launch that runs next is of.
   void prepare(const Function& function, const events::PolicyWindow& window);
@@ -34,8 +33,9 @@ class Tracer {
   void close(bool complete);
 
  private:
-  stream::Sender sender_;
-  stream::LaunchRecorder recorder_{sender_};
+  struct Output;
+
+  std::unique_ptr<Output> output_;
   stream::LaunchRecord next_;
   std::map<std::uint64_t, stream::HostEvent> names_;  // by address
 };

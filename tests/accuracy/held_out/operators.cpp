@@ -48,7 +48,7 @@ struct Tensor : TensorView {
   DeviceBuffer storage;
 };
 
-void probe_late_operators() {
+void probe_large_operators() {
   const Tensor x({3072, 7168});
   const Tensor y({3072, 7168});
   kernels::softmax({.x = x, .out = y});
@@ -66,7 +66,7 @@ void probe_late_operators() {
   label("gemm, m n k", 3072, 4096, 7168);
 }
 
-const Group late("large_late_operators", probe_late_operators);
+const Group operators("large_operators", probe_large_operators);
 
 const Group own("own_kernels", [] {
   probe_moe(96, 8, 7168);

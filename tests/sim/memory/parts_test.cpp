@@ -9,6 +9,7 @@
 #include "sim/memory/address_map.h"
 #include "sim/memory/banks.h"
 #include "sim/memory/coalescer.h"
+#include "sim/memory/l1_cache.h"
 #include "sim/memory/l2_cache.h"
 #include "sim/memory/placement.h"
 #include "sim/memory/tensor_map.h"
@@ -83,17 +84,56 @@ TEST(Banks, ConflictOnlyOnDifferentWordsOfOneGroupOfLanes) {
   EXPECT_EQ(bank_conflicts(strided(16, 512)), 28U);
 }
 
-TEST(Recency, AgreesWithAPlainList) {
-  Recency recency;
-  std::vector<unsigned> list(Recency::max_ways);
+TEST(Ranking, AgreesWithAPlainList) {
+  Ranking ranking;
+  std::vector<unsigned> list(l2_ways);
   std::iota(list.begin(), list.end(), 0);
+  for (const unsigned way : {0, 5, 15}) ranking.set(way, Ranking::dirty, true);
   PseudoRandom random;
   for (unsigned i = 0; i < 5000; ++i) {
     const unsigned from = random.below(16);
-    const unsigned to = i % 2 * random.below(16);
-    recency.promote(list[from], to);
-    if (from > to) std::rotate(&list[to], &list[from], &list[from] + 1);
-    for (unsigned rank = 0; rank < 16; ++rank) ASSERT_EQ(recency.way_at(rank), list[rank]);
+    const unsigned to = from + random.below(16 - from);
+    if (i % 3 == 0) {
+      ranking.make_oldest(from);
+      std::rotate(list.data(), &list[from], &list[from] + 1);
+    } else {
+      ranking.promote(from, to);
+      std::rotate(&list[from], &list[from] + 1, &list[to] + 1);
+    }
+    for (unsigned rank = 0; rank < 16; ++rank) {
+      ASSERT_EQ(ranking.way_at(rank), list[rank]);
+      ASSERT_EQ(ranking.rank_of(list[rank]), rank);
+    }
+    ASSERT_EQ(ranking.marked(Ranking::dirty), Ranking::only(ranking.rank_of(0)) |
+                                                  Ranking::only(ranking.rank_of(5)) |
+                                                  Ranking::only(ranking.rank_of(15)));
+  }
+  EXPECT_EQ(Ranking::count(Ranking::all), 16U);
+}
+
+TEST(L1Cache, AgreesWithAPlainList) {
+  L1Cache l1;
+  l1.reset(4 * line_bytes);
+  std::vector<std::pair<unsigned, SectorMask>> list;  // the newest last
+  PseudoRandom random;
+  for (unsigned i = 0; i < 5000; ++i) {
+    const unsigned line = random.below(7);
+    const SectorMask sectors = 1 + random.below(15);
+    const bool allocates = random.chance(80);
+    const auto found = std::ranges::find(list, line, [](const auto& way) { return way.first; });
+    const SectorMask held = found != list.end() ? found->second : 0;
+    ASSERT_EQ(l1.access(Line{line}, sectors, allocates), sectors & ~held);
+    if (held == 0 && !allocates) continue;
+    if (held != 0 || list.size() == 4) list.erase(held != 0 ? found : list.begin());
+    list.emplace_back(line, held | sectors);
+  }
+}
+
+TEST(SetIndex, DividesExactly) {
+  for (const std::uint32_t sets : {1, 2, 3, 496, 12800, 524288}) {
+    for (const std::uint32_t line : {0U, sets - 1, sets, 0x7FFF'FFFFU, 0x8000'4000U}) {
+      EXPECT_EQ(SetIndex(sets).set_of(line), (line % sets + line / sets) % sets);
+    }
   }
 }
 
@@ -101,7 +141,7 @@ TEST(SetIndex, SpreadsStridesOfAPowerOfTwo) {
   constexpr unsigned sets = 12800;
   for (unsigned stride = 1; stride <= 4096; stride *= 2) {
     std::vector<unsigned> load(sets);
-    for (unsigned i = 0; i < 8 * sets; ++i) ++load[set_of(i * stride, sets)];
+    for (unsigned i = 0; i < 8 * sets; ++i) ++load[SetIndex(sets).set_of(i * stride)];
     EXPECT_LE(std::ranges::max(load), 16U) << stride;
   }
 }
@@ -187,7 +227,7 @@ class OneSet : public testing::Test {
 
   // True if its side held all the sectors.
   bool read(L2Cache::Request request, SectorMask sectors) {
-    const int before = counted_.fabric + counted_.dram_reads;
+    const unsigned before = counted_.fabric + counted_.dram_reads;
     l2_.read(request, sectors, counted_);
     return counted_.fabric + counted_.dram_reads == before;
   }

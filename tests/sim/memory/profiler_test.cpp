@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <functional>
 
 #include "sim/stream/launch_recorder.h"
@@ -133,6 +134,58 @@ TEST_F(Launches, AMeetingThatCannotBeKeptDoesNotHangTheReplay) {
     block.on_access(line_access(0));
   };
   EXPECT_EQ(measure(dram_reads, 1, kernel), 128);
+}
+
+TEST_F(Launches, RangesMayStartAnywhereAndLeaveLanesOut) {
+  const auto sectors_of = [&](std::uint64_t offset, events::LaneMask lanes, std::int64_t stride) {
+    return measure(l2_reads, 1, [=](BlockObserver& block, std::uint64_t /*ordinal*/) {
+      block.on_access(
+          {.lanes = lanes, .mode = {}, .bytes = 16, .base = buffer + offset, .stride = stride});
+    });
+  };
+  EXPECT_EQ(sectors_of(16, events::all_lanes, 16), 17);
+  EXPECT_EQ(sectors_of(0, 0x00FF'FF00, 16), 8);
+  EXPECT_EQ(sectors_of(16, 0x0000'0006, 16), 1);
+  EXPECT_EQ(sectors_of(48, 0x8000'0010, 0), 1);
+}
+
+TEST_F(Launches, EachAccessOfARunIsChargedToItsOwnLine) {
+  kernel_->sites[1].ptx_line = 9;
+  const auto kernel = [](BlockObserver& block, std::uint64_t /*ordinal*/) {
+    events::Access access{
+        .lanes = events::all_lanes, .space = events::Space::shared, .mode = {}, .bytes = 4};
+    for (unsigned i = 0; i < 10; ++i) {
+      access.warp = i / 6;
+      access.site = i % 2;
+      access.stride = i % 2 == 0 ? 128 : 8;
+      block.on_access(access);
+    }
+  };
+  EXPECT_EQ(measure("l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_ld.sum", 300, kernel),
+            300 * 5 * (31 + 1));
+  const std::vector<Share> lines = profiler_->by_line();
+  const auto second = std::ranges::find(lines, "PTX line 9", &Share::name);
+  ASSERT_NE(second, lines.end());
+  EXPECT_EQ(second->counters.shared_load_conflicts, 300U * 5);
+}
+
+TEST(Ledger, LosesNoWriteBackWhenItsWritersRunOut) {
+  devices::L2Cache config = devices::load_profile("h100").l2;
+  config.bytes = 1 << 16;
+  L2Cache l2(config);
+  const TensorMap tensors;
+  Ledger ledger(tensors, l2);
+  constexpr std::uint32_t sites = 70'000;
+  ledger.begin_launch(sites);
+  Outcome all;
+  for (std::uint32_t site = 0; site < sites; ++site) {
+    ledger.tab(site, buffer);
+    ledger.begin_writes(site);
+    l2.write({Line{site}}, {0, line_bytes}, all);
+  }
+  const Accounts accounts = ledger.end_launch();
+  EXPECT_EQ(accounts.total.dram_writes, all.dram_writes);
+  EXPECT_EQ(accounts.sites.at(sites - 2000).dram_writes, 4U);
 }
 
 TEST_F(Launches, EveryBlockOfEveryWaveIsReplayed) {

@@ -114,9 +114,27 @@ TEST_F(Recording, SharedAccessesKeepOnlyTheirAlignment) {
     access_.base = base;
     recorder_.on_access(access_);
   }
-  EXPECT_EQ(recorder_.stream().warps[0].end(), 3U);
-  EXPECT_EQ(steps()[0], steps()[1]);
-  EXPECT_EQ(address(steps()[2], 0), 2U);
+  EXPECT_EQ(steps(), (Steps{{Kind::on_chip_access, 2}}));
+  EXPECT_EQ(recorder_.stream().runs,
+            (std::vector<stream::Run>{{stream::Run::none, 0}, {0, 0}, {1, 1}}));
+  EXPECT_EQ(recorder_.stream().patterns.at(1).origin, 2U);
+}
+
+TEST_F(Recording, TurnsAndWarpsShareTheirRuns) {
+  std::array<BlockRecorder*, 1> alone{&recorder_};
+  recorder_.join(alone);
+  access_.space = Space::shared;
+  for (unsigned turn = 0; turn < 6; ++turn) {
+    recorder_.on_stretch(access_.warp = turn % 2, plain_stretch);
+    for (access_.site = 0; access_.site < 3; ++access_.site) {
+      access_.stride = turn == 4 && access_.site == 1 ? 8 : 4;
+      recorder_.on_access(access_);
+    }
+  }
+  const Step enters{Kind::stretch, plain_stretch};
+  const Step usual{Kind::on_chip_access, 2};
+  EXPECT_EQ(steps(0), (Steps{enters, usual, enters, usual, enters, {Kind::on_chip_access, 4}}));
+  EXPECT_EQ(steps(1), (Steps{enters, usual, enters, usual, enters, usual}));
 }
 
 TEST_F(Recording, OnlyTheLastPollStaysAndItNamesTheWritesThatEndedIt) {
@@ -254,6 +272,7 @@ TEST(Codec, GivesBackWhatItWasGivenHoweverTheBytesAreCut) {
     EXPECT_EQ(received.blocks[i].block.index, sent.blocks[i].block.index);
     EXPECT_EQ(received.blocks[i].patterns, sent.blocks[i].patterns);
     EXPECT_EQ(received.blocks[i].scatters, sent.blocks[i].scatters);
+    EXPECT_EQ(received.blocks[i].runs, sent.blocks[i].runs);
     EXPECT_EQ(received.blocks[i].meetings, sent.blocks[i].meetings);
     EXPECT_EQ(received.blocks[i].warps, sent.blocks[i].warps);
   }
@@ -288,7 +307,9 @@ TEST(Codec, NoDamageLetsAnIndexPastItsTable) {
       for (const WarpStream& warp : block.warps) {
         for (WarpStream::Position at = 0; at != warp.end();) {
           const Step step = warp.read(at);
-          ASSERT_LT(step.is_access() ? step.index : 0,
+          const std::uint32_t pattern =
+              step.kind == Kind::on_chip_access ? block.runs.at(step.index).pattern : step.index;
+          ASSERT_LT(step.is_access() ? pattern : 0,
                     std::max<std::size_t>(block.patterns.size(), 1));
           ASSERT_LT(step.arrives() || step.kind == Kind::stretch ? step.index : 0, 2U);
         }

@@ -1,4 +1,4 @@
-// Kernels that were first measured after the model's last change.
+// Sums, look-ups, and updates with a warm L2.
 #include "tests/accuracy/support/probe.cuh"
 
 namespace {
@@ -29,7 +29,7 @@ __global__ void axpy(const float4* x, float4* y, bool backwards) {
   b = {b.x + 2 * a.x, b.y + 2 * a.y, b.z + 2 * a.z, b.w + 2 * a.w};
 }
 
-const Group late("late", [] {
+const Group cold("sums", [] {
   const Buffer<float> data(40 * mib), sums(mib);
   for (const unsigned size : {31, 40}) {
     sum_repeatedly<<<528, 512>>>(data, size * mib / 4, 2);
@@ -42,7 +42,7 @@ const Group late("late", [] {
   label("look up pairs, table MiB", 52);
 });
 
-const Group warm("warm_late", [] {
+const Group warm("warm_updates", [] {
   read_all<float4><<<64 * blocks_per_mib, block_threads>>>(fresh<float4>(64 * mib));
   label("setup");
   const float4* const x = fresh<float4>(21 * mib);
