@@ -58,7 +58,7 @@ void bind_runs(nb::module_& module) {
   });
   module.def("begin_listening", begin_listening);
   module.def("end_listening", end_listening);
-  module.def("take_report", take_report);
+  module.def("take_report", [](const nb::bytes& others) { return take_report(string_of(others)); });
   module.def("settle", settle, WithoutGil());
   module.def("stands_in_for_cuda", stands_in_for_cuda);
   nb::class_<Recording>(module, "Recording")

@@ -75,9 +75,10 @@ void end_listening() {
   if (action.sa_handler == on_interrupt) sigaction(SIGINT, &pythons_action, nullptr);
 }
 
-std::string take_report() {
+std::string take_report(const std::string& other_records) {
   std::istringstream records;
-  manage([&](Device& device) { records.str(device.machine.reporter.take_records()); });
+  manage(
+      [&](Device& device) { records.str(device.machine.reporter.take_records() + other_records); });
   const check::Report report = check::read_report(records);
   const auto with_text = [](auto object_of) {
     return [=](const auto& entry) {

@@ -18,7 +18,8 @@ void begin_listening();
 void end_listening();
 
 // What has happened since the last call, as the JSON report's lists. Each finding has its `text`.
-std::string take_report();
+// The records of other processes may be added.
+std::string take_report(const std::string& other_records);
 
 // Waits for the device, and makes it usable again. Gives the error of a trap, or "".
 std::string settle();

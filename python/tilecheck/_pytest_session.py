@@ -11,8 +11,8 @@ import pytest
 
 from tilecheck import _native
 from tilecheck._results import Error, KernelWarning, error_for
-from tilecheck._runs import Run, simulate
-from tilecheck._torch import advice, stand_ins
+from tilecheck._runs import Run, add_records, simulate
+from tilecheck._torch import advice, children, stand_ins
 
 _NAME = "tilecheck-session"
 _OPTIONS = ("seed", "jobs", "device", "sm_count", "waivers", "bounds", "deterministic")
@@ -27,6 +27,7 @@ def start(config: pytest.Config) -> None:
             sys.stdout.flush()
             sys.stderr.flush()
             os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
+        children.leave_the_parents_test()
         stand_ins.load()
         stand_ins.serve_pytorch()
         session = Session(_options_of(config))
@@ -63,6 +64,7 @@ class Session:
         self._blocks = ExitStack()
         # It holds the options and the compilers' hooks, and has what no test answers for.
         self._outside = self._blocks.enter_context(simulate(**options))
+        self._records_of_children = self._blocks.enter_context(children.reporting())
         self._told_from_outside = 0
         self._phase: Run | None = None
         self._launches = 0
@@ -78,7 +80,10 @@ class Session:
         advice.begin()
         try:
             with simulate(**options) as self._phase:
-                return (yield)
+                try:
+                    return (yield)
+                finally:
+                    add_records(self._records_of_children())
         except (Error, pytest.skip.Exception, pytest.xfail.Exception) as raised:
             error = error_for(self._phase.findings) if self._phase else None
             if error is None:
@@ -88,6 +93,7 @@ class Session:
             raise error.with_traceback(cause and cause.__traceback__) from _as_summary(cause)
 
     def _error_from_outside(self) -> Error | None:
+        add_records(self._records_of_children())
         findings = self._outside.findings
         error = error_for(findings[self._told_from_outside :])
         self._told_from_outside = len(findings)

@@ -66,10 +66,10 @@ def _merge(findings: dict[object, Finding], new: Finding) -> None:
     findings[key] = replace(old, count=old.count + new.count) if old else new
 
 
-def _collect() -> None:
+def _collect(other_records: bytes = b"") -> None:
     if not _open_runs:
         return
-    report = json.loads(_native.take_report())
+    report = json.loads(_native.take_report(other_records))
     innermost = _open_runs[-1]
     for entry in report["findings"] + report["obstacles"]:
         _merge(innermost._findings, read_finding(entry))
@@ -78,6 +78,11 @@ def _collect() -> None:
     launches = list(map(read_launch, report["launches"]))
     for run in _open_runs:
         run._launches += launches
+
+
+def add_records(records: bytes) -> None:
+    """Counts what other processes have reported as the innermost block's."""
+    _collect(records)
 
 
 def settle() -> None:

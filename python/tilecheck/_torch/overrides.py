@@ -43,6 +43,9 @@ def install() -> torch.library.Library:
     _hide_from_dynamo(kernels.run_on_host, kernels.copy, _attention, _by_way_of_the_cpu)
 
     torch._tensor_str._tensor_str = functools.partial(_text_of, torch._tensor_str._tensor_str)
+    for name in ("_prepare_profiler", "_enable_profiler"):
+        start = getattr(torch.autograd.profiler, name)
+        setattr(torch.autograd.profiler, name, functools.partial(_without_cupti, start))
     torch.backends.cudnn.enabled = False
     # NVML would count the machine's real GPUs.
     torch.cuda._device_count_nvml = lambda: -1
@@ -86,6 +89,14 @@ def _text_of(original: Callable[[Tensor, int], str], tensor: Tensor, indent: int
     if is_plain and tensor.is_cuda and tensor.data_ptr() != 0:
         tensor = kernels.for_printing(tensor)
     return original(tensor, indent)
+
+
+def _without_cupti(start: Callable[..., Any], config: Any, activities: Any, *rest: Any, **named: Any) -> Any:
+    """It is a closed library, and crashes on the stand-in."""
+    cuda = torch.profiler.ProfilerActivity.CUDA
+    if cuda in activities:
+        warnings.warn("on tilecheck's simulator, torch.profiler records no kernels", stacklevel=1)
+    return start(config, {*activities, torch.profiler.ProfilerActivity.CPU} - {cuda}, *rest, **named)
 
 
 def _hide_from_dynamo(*functions: Callable[..., Any]) -> None:

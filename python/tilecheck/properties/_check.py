@@ -1,6 +1,7 @@
 """Hands a property to Hypothesis, which draws its cases, shrinks a failure and saves it."""
 
 import contextlib
+import re
 from collections.abc import Callable, Sequence
 
 import hypothesis
@@ -71,19 +72,23 @@ def _search(
         except HypothesisException:
             raise
         except Exception:
-            with contextlib.suppress(Exception):  # the description itself may be what failed
-                for line in trial.inputs():
-                    hypothesis.note(line)
+            if hypothesis.control.current_build_context().is_final:
+                with contextlib.suppress(Exception):  # the description may be what failed
+                    for line in trial.inputs():
+                        hypothesis.note(line)
             raise
         else:
             launches.append(trial.has_launched)
 
     # Hypothesis saves failures under the test's name.
     owner = getattr(describe, "func", describe)
-    test.__name__ = f"{getattr(owner, '__name__', 'describe')}_{property.name}"
+    test.__name__ = re.sub(r"\W", "_", f"{getattr(owner, '__qualname__', '')}_{property.name}")
+    inherited = hypothesis.settings()
     settings = hypothesis.settings(
-        max_examples=hypothesis.settings().max_examples if cases is None else cases,
+        max_examples=inherited.max_examples if cases is None else cases,
         deadline=None,
+        # It traces every line of Python, and runs hundreds more cases.
+        phases=[phase for phase in inherited.phases if phase != hypothesis.Phase.explain],
         report_multiple_bugs=False,
         suppress_health_check=[hypothesis.HealthCheck.too_slow],
     )

@@ -1,6 +1,8 @@
 """A user's tests, some with faults. test_pytest_plugin.py runs them."""
 
 import os
+import subprocess
+import sys
 import unittest
 from pathlib import Path
 
@@ -72,6 +74,12 @@ def test_warning():
     x, total = doubled(), torch.zeros(1, device="cuda")
     module.kernel("total").launch(2, 4, [x, total, 8])
     assert total.item() == 16
+
+
+def test_fault_in_a_child():
+    program = "import faults; print(faults.doubled(9).sum().item())"
+    command = [sys.executable, "-c", program]
+    assert subprocess.check_output(command, cwd=Path(__file__).parent, text=True) == "16.0\n"
 
 
 class TestUnittest(unittest.TestCase):
