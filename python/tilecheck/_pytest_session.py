@@ -89,8 +89,10 @@ class Session:
             if error is None:
                 raise
             cause = raised.__cause__ if isinstance(raised, Error) else None
-            # The test's own traceback, if it has one, says more than that of the block's end.
-            raise error.with_traceback(cause and cause.__traceback__) from _as_summary(cause)
+            if cause is None:
+                raise error from None
+            # It takes over the test's own traceback, which says more than that of the block's end.
+            raise error.with_traceback(cause.__traceback__) from cause.with_traceback(None)
 
     def _error_from_outside(self) -> Error | None:
         add_records(self._records_of_children())
@@ -174,8 +176,3 @@ class Session:
             launches = f"{self._launches} launch{'' if self._launches == 1 else 'es'}"
             tests = f"{sum(self._tests.values())} of {len(self._tests)} tests"
             terminalreporter.write_line(f"tilecheck: {launches} ran on the simulator, in {tests}")
-
-
-def _as_summary(cause: BaseException | None) -> BaseException | None:
-    """Its traceback has moved to the error that takes its place."""
-    return cause and cause.with_traceback(None)

@@ -23,6 +23,18 @@ test(
 )
 test('python installing', find_program('test_installing.sh'), suite: 'outside', timeout: 3600)
 
+plugin = ['-p', 'tilecheck.pytest_plugin', '--tilecheck']
+test('python on cuda', test_python, args: [pytest, plugin, meson.current_source_dir() / 'on_cuda'], kwargs: python_test)
+plugin_tests = [pytest, files('test_pytest_plugin.py'), '-m']
+test('pytest plugin', test_python, args: [plugin_tests, 'not outside'], kwargs: python_test)
+test(
+  'pytest plugin on whole suites',
+  test_python,
+  args: [plugin_tests, 'outside'],
+  suite: 'outside',
+  kwargs: python_test,
+)
+
 tilelang_test = python_test + {
   'env': python_test['env'] + {'TILELANG_CACHE_DIR': meson.current_build_dir() / 'tilelang_cache'},
 }

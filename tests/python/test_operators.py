@@ -39,7 +39,9 @@ def test_numpy_arrays_give_numpy_arrays():
 def test_row_operators():
     x, gains = normal(5, 300, dtype=torch.float32), normal(300, dtype=torch.float32)
     assert_close(operators.softmax(x), x.softmax(1))
-    assert_close(operators.rms_norm(x, gains, epsilon=0.5), functional.rms_norm(x, [300], gains, 0.5))
+    assert_close(
+        operators.rms_norm(x, gains, epsilon=0.5), functional.rms_norm(x, [300], gains, 0.5)
+    )
     assert_close(operators.row_reduce(x, "max", threads="serial"), x.amax(1))
 
 
@@ -78,7 +80,9 @@ def test_attention():
 def test_small_model():
     x, b_up, b_down = normal(9, 64), normal(128), normal(64)
     w_up, w_down, lm_head = weights(128, 64), weights(64, 128), weights(50, 64)
-    hidden = x + functional.linear(functional.gelu(functional.linear(x, w_up, b_up)), w_down, b_down)
+    hidden = x + functional.linear(
+        functional.gelu(functional.linear(x, w_up, b_up)), w_down, b_down
+    )
     logits = operators.small_model(
         x, w_up=w_up, b_up=b_up, w_down=w_down, b_down=b_down, lm_head=lm_head
     )
@@ -88,10 +92,16 @@ def test_small_model():
 def test_the_decoder_block_matches_pytorchs():
     width, heads, kv_heads, size = 128, 4, 2, 32
     x = normal(2, 37, width)
-    block = {name: 1 + normal(width, scale=0.1) for name in ("attention_norm", "mlp_norm", "final_norm")}
+    block = {
+        name: 1 + normal(width, scale=0.1) for name in ("attention_norm", "mlp_norm", "final_norm")
+    }
     block |= {"w_q": weights(heads, size, width), "w_out": weights(width, heads * size)}
     block |= {name: weights(kv_heads, size, width) for name in ("w_k", "w_v")}
-    block |= {"w_up": weights(256, width), "w_down": weights(width, 256), "lm_head": weights(90, width)}
+    block |= {
+        "w_up": weights(256, width),
+        "w_down": weights(width, 256),
+        "lm_head": weights(90, width),
+    }
     hidden, logits = operators.decoder(x, **block)
 
     exact = {name: tensor.float() for name, tensor in block.items()}

@@ -12,7 +12,7 @@ import pytest
 SUITES = Path(__file__).with_name("suites")
 PLUGIN = ["-p", "no:cacheprovider", "-p", "tilecheck.pytest_plugin", "-p", "xdist"]
 
-outside = pytest.mark.skipif("TILECHECK_OUTSIDE" not in os.environ, reason="slow")
+outside = pytest.mark.outside
 
 
 def python(*arguments, cwd, **variables):
@@ -132,7 +132,7 @@ def test_pytorch_that_came_first_is_refused(tmp_path):
 
 @outside
 def test_everyday_suites(tmp_path):
-    caches = {"TORCHINDUCTOR_CACHE_DIR": str(tmp_path), "TORCHINDUCTOR_COMPILE_THREADS": "1"}
+    caches = {"TORCHINDUCTOR_CACHE_DIR": str(tmp_path)}
     _, results = outcomes(SUITES / "everyday.py", cwd=tmp_path, **caches)
     assert len(results) > 10
     assert failures(results) == {}

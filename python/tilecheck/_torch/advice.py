@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from tilecheck._results import Finding
 
 _NO_PTX = (
-    "Build an extension with TORCH_CUDA_ARCH_LIST=9.0+PTX (or 9.0a+PTX), or let the tests build it. "
-    "If the code was PyTorch's own, it is among the few parts that the host does not compute, such "
-    "as those for sparse, nested and quantised tensors."
+    "Build an extension with TORCH_CUDA_ARCH_LIST=9.0+PTX (or 9.0a+PTX), or let the tests build "
+    "it. If the code was PyTorch's own, it is among the few parts that the host does not compute, "
+    "such as those for sparse, nested and quantised tensors."
 )
 _ASYNCHRONOUS_ALLOCATOR = (
-    "cudaMallocAsync and cudaFreeAsync are the making and the end of a tensor. Before a stream uses "
-    "a tensor that another has made, it needs wait_stream(); and before the tensor ends, a wait in "
-    "the other direction or record_stream()."
+    "cudaMallocAsync and cudaFreeAsync are the making and the end of a tensor. Before a stream "
+    "uses a tensor that another has made, it needs wait_stream(); and before the tensor ends, a "
+    "wait in the other direction or record_stream()."
 )
 
 _unwritten_bytes = 0

@@ -1,5 +1,6 @@
 """One of PyTorch's operators, as a function on CPU tensors that behaves as its CUDA kernel does."""
 
+import re
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeAlias
@@ -17,6 +18,7 @@ _OVERWRITING = frozenset(
     "bernoulli_ cauchy_ copy_ exponential_ fill_ geometric_ log_normal_ normal_ random_ uniform_ "
     "zero_ _cummax_helper _cummin_helper _foreach_copy_ _foreach_zero_".split()
 )
+_LACKS_THE_TYPE = re.compile("not implemented for '|Unsupported dtype|support tensors of type")
 _default_generator_lock = threading.Lock()
 
 
@@ -116,8 +118,7 @@ class HostOperator:
         try:
             return self._function(**arguments)
         except RuntimeError as error:
-            lacks_type = "not implemented for '" in str(error) or "Unsupported dtype" in str(error)
-            if lacks_type and self._narrow_types(arguments):
+            if _LACKS_THE_TYPE.search(str(error)) and self._narrow_types(arguments):
                 return self._call_widened(arguments)
             raise
 
@@ -129,7 +130,9 @@ class HostOperator:
     def _call_widened(self, arguments: Arguments) -> Any:
         """Computes in a wider type, and rounds once."""
         narrow = self._narrow_types(arguments)[0]
-        wide = mapped(lambda value: value.to(substitutes.wider(value.dtype)), torch.Tensor, arguments)
+        wide = mapped(
+            lambda value: value.to(substitutes.wider(value.dtype)), torch.Tensor, arguments
+        )
         wide = mapped(substitutes.wider, torch.dtype, wide)
         result = self._function(**wide)
         for (name, given), (_, used) in zip(leaves(arguments), leaves(wide), strict=True):

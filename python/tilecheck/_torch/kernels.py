@@ -20,7 +20,7 @@ _Key = torch._C.DispatchKey
 _CPU_MODES = torch._C.DispatchKeySet(_Key.AutocastCPU)
 # Arguments that CUDA's kernels take on the host.
 _MAY_BE_ON_THE_HOST = frozenset(
-    "indices scalars batch_sizes input_lengths target_lengths lr".split()
+    "indices scalars batch_sizes input_lengths target_lengths lr p".split()
 )
 # They touch only some of `self`, so two streams may share it.
 _PARTIAL = ("index", "_index_put", "gather", "scatter", "masked_", "take", "put_")
@@ -157,7 +157,10 @@ def _require_one_device(operator: HostOperator, given: Arguments) -> None:
 
 def _draw_seed(operator: HostOperator, given: Arguments, is_captured: bool) -> int | None:
     """From the CUDA generator's state, which moves on. So seeding, saving and forking all work."""
-    if "nondeterministic_seeded" not in operator.tags and "generator" not in operator.argument_names:
+    if (
+        "nondeterministic_seeded" not in operator.tags
+        and "generator" not in operator.argument_names
+    ):
         return None
     generator = given.get("generator") or torch.cuda.default_generators[0]
     if generator.device.type != "cuda":

@@ -9,13 +9,13 @@ import torch
 from torch import Tensor
 from torch.utils._pytree import tree_map_only
 
-from . import device, kernels
+from . import compiling, device, kernels
 
-# They launch nothing: they make views, or allocate.
+# They launch nothing: they make views, allocate, or choose.
 _LEFT_ALONE = frozenset(
     "_efficientzerotensor _fused_sdp_choice _nested_view_from_buffer _reshape_alias "
-    "_use_cudnn_ctc_loss _use_miopen_ctc_loss as_strided empty empty_strided is_set_to record_stream resize_ set_ unfold view view_as_complex "
-    "view_as_real".split()
+    "_use_cudnn_ctc_loss _use_miopen_ctc_loss as_strided empty empty_strided is_set_to "
+    "record_stream resize_ set_ unfold view view_as_complex view_as_real".split()
 )
 # They serve every device, and on this one would choose cuDNN or launch a kernel themselves.
 _COMPUTED_WHOLE = ("convolution", "_convolution")
@@ -40,7 +40,8 @@ def install() -> torch.library.Library:
         override("scaled_dot_product_attention", _attention, "CUDA", "AutogradCUDA")
         for name in _RECURRENT:
             override(name, functools.partial(_by_way_of_the_cpu, name), "CUDA", "AutogradCUDA")
-    _hide_from_dynamo(kernels.run_on_host, kernels.copy, _attention, _by_way_of_the_cpu)
+    compiling.hide_from_dynamo(kernels.run_on_host, kernels.copy, _attention, _by_way_of_the_cpu)
+    compiling.adapt_inductor()
 
     torch._tensor_str._tensor_str = functools.partial(_text_of, torch._tensor_str._tensor_str)
     for name in ("_prepare_profiler", "_enable_profiler"):
@@ -81,7 +82,9 @@ def _by_way_of_the_cpu(name: str, /, *arguments: Any) -> Any:
     """Autograd follows both copies."""
     family, _, overload = name.partition(".")
     function = getattr(getattr(torch.ops.aten, family), overload or "default")
-    return tree_map_only(Tensor, Tensor.cuda, function(*tree_map_only(Tensor, Tensor.cpu, arguments)))
+    return tree_map_only(
+        Tensor, Tensor.cuda, function(*tree_map_only(Tensor, Tensor.cpu, arguments))
+    )
 
 
 def _text_of(original: Callable[[Tensor, int], str], tensor: Tensor, indent: int) -> str:
@@ -91,17 +94,13 @@ def _text_of(original: Callable[[Tensor, int], str], tensor: Tensor, indent: int
     return original(tensor, indent)
 
 
-def _without_cupti(start: Callable[..., Any], config: Any, activities: Any, *rest: Any, **named: Any) -> Any:
+def _without_cupti(
+    start: Callable[..., Any], config: Any, activities: Any, *rest: Any, **named: Any
+) -> Any:
     """It is a closed library, and crashes on the stand-in."""
     cuda = torch.profiler.ProfilerActivity.CUDA
     if cuda in activities:
         warnings.warn("on tilecheck's simulator, torch.profiler records no kernels", stacklevel=1)
-    return start(config, {*activities, torch.profiler.ProfilerActivity.CPU} - {cuda}, *rest, **named)
-
-
-def _hide_from_dynamo(*functions: Callable[..., Any]) -> None:
-    """torch.compile would take a kernel's frames for the program's, and compile them."""
-    frames = torch._C._dynamo.eval_frame
-    skip = frames._FrameExecStrategy(frames._FrameAction.SKIP, frames._FrameAction.SKIP)
-    for function in functions:
-        frames.set_code_exec_strategy(function.__code__, skip)
+    return start(
+        config, {*activities, torch.profiler.ProfilerActivity.CPU} - {cuda}, *rest, **named
+    )

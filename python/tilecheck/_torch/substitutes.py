@@ -60,6 +60,18 @@ def _divide_integers(overload: Any, /, **arguments: Any) -> Any:
     return overload(**arguments | {"other": arguments["other"] + (arguments["other"] == 0)})
 
 
+def _copy(overload: Any, /, **arguments: Any) -> Any:
+    """A GPU saturates a number that is too large for an integer, and has its own rule for NaN."""
+    target, source = arguments["self"], arguments["src"]
+    if target.dtype not in (torch.int32, torch.int64) or not source.is_floating_point():
+        return overload(**arguments)
+    limits = torch.iinfo(target.dtype)
+    of_nan = limits.min if 8 in (source.dtype.itemsize, target.dtype.itemsize) else 0
+    source = source.double()
+    result = source.nan_to_num(of_nan).clamp(min=limits.min).to(target.dtype)
+    return target.copy_(result.masked_fill(source >= limits.max, limits.max))
+
+
 def _softmax(overload: Any, /, **arguments: Any) -> Any:
     if arguments["half_to_float"]:
         arguments |= {"self": arguments["self"].float(), "half_to_float": False}
@@ -142,6 +154,7 @@ _SUBSTITUTES: dict[str, Function] = {
     **dict.fromkeys(("mm", "bmm", "addmm", "baddbmm"), _product),
     "native_layer_norm": _layer_norm,
     "_scaled_mm": _scaled_product,
+    "copy_": _copy,
     "histc": _histogram,
 }
 

@@ -20,7 +20,9 @@ States = list[Tensor | None]
 # Every byte of an element is one of these: zero, NaN or -1, and large numbers of both signs.
 _FILLS = (0x00, 0xFF, 0x7B, 0xFB)
 # Elementwise, but a defined argument can decide the result alone.
-_MASKING = frozenset(("where", "masked_fill", "mul", "bitwise_and", "bitwise_or", "logical_and", "logical_or"))
+_MASKING = frozenset(
+    ("where", "masked_fill", "mul", "bitwise_and", "bitwise_or", "logical_and", "logical_or")
+)
 _INDICES = frozenset(("index", "indices", "offsets", "offs", "sorter"))
 
 

@@ -94,7 +94,7 @@ class Case:
         self._claim(name)
         value = self._draws.once(name, strategy)
         forced = self._variation.forced
-        return forced[1] if forced is not None and forced[0] == name else value  # type: ignore[no-any-return]
+        return forced[1] if forced is not None and forced[0] == name else value
 
     def size(self, name: str, *, min: int = 0, max: int, tile: int = 32, multiple: int = 1) -> int:
         allowed = _contents.size_range(min, max, multiple)

@@ -104,8 +104,10 @@ def routing_tables(
             f"a routing table needs an integer type that holds its {rows} rows, "
             "and sentinels that fit it and are no row"
         )
-    pattern = draw(st.sampled_from(["none", "some", "whole rows", "all"] if sentinels else ["none"]))
-    sentinel = draw(st.sampled_from(sentinels or [None]))
+    pattern = draw(
+        st.sampled_from(["none", "some", "whole rows", "all"] if sentinels else ["none"])
+    )
+    sentinel = draw(st.sampled_from(sentinels)) if sentinels else None
     is_crowded = draw(st.booleans())
     dice = random.Random(draw(seeds))
 

@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Callable
 
 from hypothesis import strategies as st
+from torch import Tensor
 
 from ._compare import bits_of
 from ._storage import Storage
@@ -38,7 +39,7 @@ def writes_every_output_and_nothing_else(trial: Trial) -> None:
     """No element keeps both of two starting values."""
     cases = trial.case(), trial.case(poison=_JUNK)
     require(any(own.role == "output" for own in cases[0]._tensors), "it declares no `output`")
-    kept = {}
+    kept: dict[str, Tensor] = {}
     for case in cases:
         results = {output.name: output.values for output in trial.run(case)}
         for own in case._tensors:

@@ -50,7 +50,7 @@ class Storage:
     is_gathered: bool = False
 
     def create(self, values: Tensor | None, poison: int, guard: int, device: str) -> Tensor:
-        """`guard` bytes lie at each end, for a GPU. On the simulator the buffer's ends are exact."""
+        """`guard` bytes lie at each end, for a GPU. The simulator's bounds are exact."""
         self._guard = guard
         size = self.placement.elements * self.dtype.itemsize + 2 * guard
         self.before = torch.full((size,), poison, dtype=torch.uint8, device="cpu")

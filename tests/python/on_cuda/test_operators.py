@@ -70,6 +70,12 @@ def test_division_by_a_number_multiplies_by_its_reciprocal():
     assert torch.equal((x.cuda() / torch.full_like(x, 448).cuda()).cpu(), x / 448)
 
 
+def test_conversion_to_integers_saturates():
+    x = torch.tensor([torch.nan, 1e20, -torch.inf, -1.5], device="cuda")
+    assert x.int().tolist() == [0, 2**31 - 1, -(2**31), -1]
+    assert x.long().tolist() == [-(2**63), 2**63 - 1, -(2**63), -1]
+
+
 def test_what_only_a_gpu_takes():
     counts = torch.histc(torch.tensor([0, 2, 2], device="cuda"), bins=3, min=0, max=2)
     assert (counts.dtype, counts.tolist()) == (torch.int64, [1, 0, 2])

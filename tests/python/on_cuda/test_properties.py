@@ -36,7 +36,9 @@ def gather(launch, fault, c):
     workspace = c.workspace("workspace", 4)
     c.tolerance = p.Tolerance(atol=1e-5)
     pointers = x.data_ptr(), x.stride(0), slots, width, out.data_ptr(), out.stride(0), columns
-    c.launch = lambda: tokens and launch("gather", tokens, *pointers, workspace, FAULTS.index(fault))
+    c.launch = lambda: (
+        tokens and launch("gather", tokens, *pointers, workspace, FAULTS.index(fault))
+    )
     c.reference = lambda: x[slots.clamp(0)].where(slots[..., None] >= 0, 0).sum(1)
     c.verify = lambda out: out.abs().max() <= 4 * width
 

@@ -100,7 +100,11 @@ def test_a_graph_that_is_never_launched_frees_its_memory():
 
 
 def test_an_operator_that_fails_in_a_graph(finds):
-    x, index, graph = ones(), torch.zeros(1, dtype=torch.long, device="cuda"), torch.cuda.CUDAGraph()
+    x, index, graph = (
+        ones(),
+        torch.zeros(1, dtype=torch.long, device="cuda"),
+        torch.cuda.CUDAGraph(),
+    )
     with torch.cuda.graph(graph):
         x[index]
     index.fill_(8)
@@ -112,4 +116,5 @@ def test_a_capture_cannot_wait_for_a_value():
     x = ones()
     with pytest.raises(RuntimeError, match="captur"), torch.cuda.graph(torch.cuda.CUDAGraph()):
         (x + 1).sum().item()
+    torch.cuda.set_stream(torch.cuda.default_stream())  # PyTorch leaves the capture's current
     assert (x + 1).sum().item() == 16

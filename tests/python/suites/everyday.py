@@ -102,7 +102,9 @@ def test_function_transforms():
 
 
 def test_opcheck():
-    operator = torch.library.custom_op("everyday::square", square, mutates_args=(), schema="(Tensor x) -> Tensor")
+    operator = torch.library.custom_op(
+        "everyday::square", square, mutates_args=(), schema="(Tensor x) -> Tensor"
+    )
     operator.register_fake(torch.empty_like)
     results = torch.library.opcheck(operator, (torch.randn(4, device=DEVICE),))
     assert set(results.values()) == {"SUCCESS"}
