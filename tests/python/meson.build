@@ -12,7 +12,7 @@ python_test = {
 }
 pytest = ['-m', 'pytest', '-q', '-p', 'no:cacheprovider']
 
-foreach name : ['launching', 'manual', 'operators', 'triton']
+foreach name : ['launching', 'manual', 'operators', 'properties_on_the_cpu', 'triton']
   test('python ' + name, test_python, args: [pytest, files(f'test_@name@.py')], kwargs: python_test)
 endforeach
 test(

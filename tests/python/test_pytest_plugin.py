@@ -114,14 +114,21 @@ def test_wrong_options(tmp_path, option, words):
     assert words in result.stderr
 
 
-@pytest.mark.parametrize(("cuda", "words"), [(None, "without CUDA"), ("11.8", "for CUDA 11.8")])
+@pytest.mark.parametrize(
+    ("cuda", "words"),
+    [
+        (None, "was built without CUDA"),
+        ("11.8", "was built for CUDA 11.8"),
+        ("12.6", "is older than 2.8"),
+    ],
+)
 def test_an_unfit_pytorch_is_refused(tmp_path, cuda, words):
     (tmp_path / "torch").mkdir()
     (tmp_path / "torch/__init__.py").touch()
-    (tmp_path / "torch/version.py").write_text(f"__version__ = '2.9.0'\ncuda = {cuda!r}")
+    (tmp_path / "torch/version.py").write_text(f"__version__ = '2.7.0'\ncuda = {cuda!r}")
     result = run_pytest("--tilecheck", cwd=tmp_path)
     assert result.returncode == pytest.ExitCode.USAGE_ERROR
-    assert f"PyTorch 2.9.0 was built {words}. Install" in result.stderr
+    assert f"PyTorch 2.7.0 {words}. Install" in result.stderr
 
 
 @outside

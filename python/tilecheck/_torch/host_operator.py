@@ -42,8 +42,8 @@ def leaves(values: Mapping[Any, Any]) -> Iterator[tuple[Any, Any]]:
 
 class HostOperator:
     def __init__(self, qualified_name: str) -> None:
-        self.name, _, overload = qualified_name.partition(".")
-        self.family = self.name.removeprefix("aten::")
+        self.family, _, overload = qualified_name.removeprefix("aten::").partition(".")
+        self.name = "aten::" + self.family.replace("_local_scalar_dense", "item")  # in findings
         self.overload = getattr(getattr(torch.ops.aten, self.family), overload or "default")
         schema = self.overload._schema
         self.argument_names = [argument.name for argument in schema.arguments]

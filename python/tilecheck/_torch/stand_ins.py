@@ -38,6 +38,8 @@ def require_suitable_pytorch() -> None:
         raise UnsupportedError(f"{name} was built without CUDA. {_REMEDY}")
     if not cuda.startswith(("12.", "13.")):
         raise UnsupportedError(f"{name} was built for CUDA {cuda}. {_REMEDY}")
+    if tuple(map(int, version["__version__"].split(".")[:2])) < (2, 8):
+        raise UnsupportedError(f"{name} is older than 2.8. {_REMEDY}")
 
 
 def set_environment() -> bool:
