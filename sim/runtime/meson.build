@@ -46,6 +46,8 @@ endforeach
 libdevice = shared_library(
   'tilecheck_device',
   'core/allocations.cpp',
+  'core/copies/spare_loads.cpp',
+  'core/copies/twin_stores.cpp',
   'core/definedness.cpp',
   'core/device.cpp',
   'core/entry.cpp',
@@ -61,7 +63,6 @@ libdevice = shared_library(
   'core/pointer_origins.cpp',
   'core/race_checks.cpp',
   'core/resources.cpp',
-  'core/spare_loads.cpp',
   'core/streams.cpp',
   'core/timelines.cpp',
   'core/tracer.cpp',

@@ -28,6 +28,16 @@ foreach name, recipe : programs
   )
 endforeach
 
+test(
+  'colliding stores',
+  matches_gpu,
+  args: [
+    [files('colliding_stores.h100.txt'), tilecheck, '--check=none', '--'],
+    executable('colliding_stores', 'colliding_stores.cu'),
+  ],
+  suite: 'programs',
+)
+
 if get_option('outside')
   subdir('outside')
 endif

@@ -79,6 +79,22 @@ def test_a_scalar_may_be_updated_in_place_unless_other_threads_use_it():
         count_up[1,](counter, copies, True)
 
 
+@triton.jit
+def normalise(x, BLOCK: tl.constexpr):
+    offsets = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    row = tl.load(x + offsets)
+    tl.store(x + offsets, row * tl.rsqrt(tl.sum(row * row)))
+
+
+@pytest.mark.parametrize("width", [8, 64, 128])
+def test_the_copies_that_a_small_reduction_makes_do_not_race(width):
+    x = torch.randn(20, width, generator=torch.Generator().manual_seed(0))
+    expected = torch.nn.functional.normalize(x)
+    with tilecheck.simulate():
+        normalise[20,](x, width)
+    torch.testing.assert_close(x, expected)
+
+
 def test_an_empty_grid_launches_nothing():
     with tilecheck.simulate() as run:
         double[0,](torch.empty(0), torch.empty(0), 1, 0)

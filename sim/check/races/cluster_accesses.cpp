@@ -27,9 +27,29 @@ bool is_in_asynchronous_proxy(const events::Site& site) {
   return !site.instruction.starts_with("st.") && !site.instruction.starts_with("red.");
 }
 
+// Those whose store a twin's takes the place of. docs/rounding.md says which lane wins.
+LaneMask overwritten_twins(const events::Access& access, std::uint32_t twin_bits) {
+  const unsigned lanes_in_a_pass = 128 / access.bytes;
+  LaneMask overwritten = 0;
+  for (unsigned bit = 1; bit < warp_size; bit *= 2) {
+    for (unsigned lane = 0; (twin_bits & bit) != 0 && lane < warp_size; ++lane) {
+      const unsigned twin = lane ^ bit;
+      if ((access.lanes >> twin & 1) != 0 && (twin > lane) == (bit >= lanes_in_a_pass) &&
+          access.address(twin) == access.address(lane)) {
+        overwritten |= LaneMask{1} << lane;
+      }
+    }
+  }
+  return overwritten;
+}
+
 LaneMask spare_lanes(const LaunchRecord& launch, const events::Access& access) {
   const auto& by_site = launch.kernel->spare_lanes;
-  if (by_site.empty() || by_site[access.site] == nullptr) return 0;
+  if (by_site.empty()) return 0;
+  if (role_of(access.mode) == Role::write) {
+    return overwritten_twins(access, launch.kernel->twin_bits[access.site]);
+  }
+  if (by_site[access.site] == nullptr) return 0;
   const bool applies = access.space == Space::global && role_of(access.mode) == Role::read &&
                        launch.shape.block.x == launch.shape.block.count();
   return applies ? (*by_site[access.site])[access.warp] : 0;

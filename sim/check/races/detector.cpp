@@ -88,7 +88,7 @@ void RaceDetector::begin_launch(const events::LaunchShape& shape,
   std::shared_ptr<KernelRecord>& kernel = state.kernels[state.plan.kernel_number];
   if (kernel == nullptr) {
     kernel = std::make_shared<KernelRecord>(state.plan.kernel, sites);
-    if (state.plan.find_spare_loads) kernel->set_spare_loads(state.plan.find_spare_loads());
+    if (state.plan.find_copies) kernel->set_copies(state.plan.find_copies());
   }
   const LaunchRecord& record =
       state.history.add({kernel,

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "sim/check/finding.h"
-#include "sim/check/races/spare_loads.h"
+#include "sim/check/races/copies.h"
 #include "sim/events/observer.h"
 #include "sim/events/order.h"
 #include "sim/events/tensors.h"
@@ -32,7 +32,7 @@ class RaceDetector final : public events::LaunchObserver {
     // calls it with an address, once for a page of global memory, before the page is first written.
     std::function<void(std::uint64_t address)> save_page{};
     // Called once for a kernel.
-    std::function<SpareLoads()> find_spare_loads{};
+    std::function<Copies()> find_copies{};
   };
 
   RaceDetector(const events::TensorTable& tensors, bool strict_proxy_fences);

@@ -18,12 +18,14 @@ KernelRecord::KernelRecord(std::string name, std::span<const events::Site> sites
       has_asynchronous_work(std::ranges::any_of(sites, is_asynchronous)),
       strong_modes(sites.size()) {}
 
-void KernelRecord::set_spare_loads(const SpareLoads& loads) {
-  if (loads.empty()) return;
+void KernelRecord::set_copies(const Copies& copies) {
+  if (copies.loads.empty() && copies.stores.empty()) return;
   for (const events::Site& site : sites) {
-    const auto found = loads.find(site.ptx_line);
-    spare_lanes.push_back(found != loads.end() ? std::make_unique<SpareLanes>(found->second)
-                                               : nullptr);
+    const auto load = copies.loads.find(site.ptx_line);
+    spare_lanes.push_back(load != copies.loads.end() ? std::make_unique<SpareLanes>(load->second)
+                                                     : nullptr);
+    const auto store = copies.stores.find(site.ptx_line);
+    twin_bits.push_back(store != copies.stores.end() ? store->second : 0);
   }
 }
 

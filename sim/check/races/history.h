@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "sim/check/races/cell.h"
+#include "sim/check/races/copies.h"
 #include "sim/check/races/global_shadow.h"
-#include "sim/check/races/spare_loads.h"
 #include "sim/events/access.h"
 #include "sim/events/order.h"
 
@@ -30,14 +30,16 @@ struct StrongMode {
 struct KernelRecord {
   KernelRecord(std::string name, std::span<const events::Site> sites);
 
-  void set_spare_loads(const SpareLoads& loads);
+  void set_copies(const Copies& copies);
 
   const std::string name;
   const std::vector<events::Site> sites;  // a copy, since the module may be unloaded
   const bool has_asynchronous_work;
-  std::vector<std::atomic<StrongMode>> strong_modes;     // by site, once it has run
-  bool needs_one_thread = false;                         // as an earlier launch has shown
-  std::vector<std::unique_ptr<SpareLanes>> spare_lanes;  // by site; empty if no load has any
+  std::vector<std::atomic<StrongMode>> strong_modes;  // by site, once it has run
+  bool needs_one_thread = false;                      // as an earlier launch has shown
+  // By site, or empty if the kernel has none.
+  std::vector<std::unique_ptr<SpareLanes>> spare_lanes;
+  std::vector<std::uint32_t> twin_bits;
 };
 
 // A place on a timeline.

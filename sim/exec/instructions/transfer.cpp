@@ -1,6 +1,7 @@
 #include "sim/exec/instructions/transfer.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "sim/exec/decode/routine_builder.h"
@@ -55,6 +56,17 @@ struct Transfer {
     }
   }
 
+  // Where lanes store to one address, an H100 keeps the lowest lane of the last pass.
+  template <class Visit>
+  static void for_each_in_order(LaneMask lanes, Visit visit) {
+    if (!Stores || std::has_single_bit(lanes)) return for_each_lane(lanes, visit);
+    constexpr unsigned pass = std::min<unsigned>(128 / size, warp_size);
+#pragma GCC unroll 4
+    for (unsigned turn = 0; turn < warp_size; ++turn) {
+      if (const unsigned lane = turn ^ (pass - 1); (lanes & lane_bit(lane)) != 0) visit(lane);
+    }
+  }
+
   // Any space, any addresses, faults and events.
   [[gnu::noinline]] static void run_checked(Step step) {
     const auto& request = step.details<AccessRequest>();
@@ -65,7 +77,7 @@ struct Transfer {
         resolve_lanes(step.warp, with_policy(request, step, addresses[first_lane(step.lanes)]),
                       step.lanes, addresses.data(), hosts, Stores ? &stored : nullptr);
     const Registers registers = registers_of(step);
-    for_each_lane(admitted, [&](unsigned lane) { move_lane(registers, lane, hosts[lane]); });
+    for_each_in_order(admitted, [&](unsigned lane) { move_lane(registers, lane, hosts[lane]); });
     if constexpr (!Stores) {
       for_each_lane(step.lanes & ~admitted, [&](unsigned lane) {
         for (Word* destination : registers) destination[lane] = 0;
@@ -108,11 +120,11 @@ struct Transfer {
         left |= lane_bit(lane);
       }
     };
-    if (step.lanes == all_lanes) {
+    if (!Stores && step.lanes == all_lanes) {
 #pragma GCC unroll 4
       for (unsigned lane = 0; lane < warp_size; ++lane) move(lane);
     } else {
-      for_each_lane(step.lanes, move);
+      for_each_in_order(step.lanes, move);
     }
     if (left != 0) run_checked({step.op, step.warp, step.registers, left});
   }

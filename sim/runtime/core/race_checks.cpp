@@ -4,8 +4,9 @@
 #include <array>
 
 #include "sim/exec/decode/program.h"
+#include "sim/runtime/core/copies/spare_loads.h"
+#include "sim/runtime/core/copies/twin_stores.h"
 #include "sim/runtime/core/footprint.h"
-#include "sim/runtime/core/spare_loads.h"
 
 namespace tilecheck::runtime {
 namespace {
@@ -41,7 +42,9 @@ exec::LaunchResult RaceChecks::run(exec::Executor& executor, exec::Kernel& kerne
   const auto run_on = [&](bool one_thread) {
     check::RaceDetector::Plan plan{kernel.serial_number(), kernel.syntax().name,
                                    kernel.static_shared_bytes(), order};
-    plan.find_spare_loads = [&] { return spare_loads(kernel.syntax()); };
+    plan.find_copies = [&] {
+      return check::Copies{spare_loads(kernel.syntax()), twin_stores(kernel.syntax())};
+    };
     if (!one_thread) {
       undo_log_.begin();
       plan.save_page = [this](std::uint64_t address) { undo_log_.save(address); };

@@ -1,15 +1,15 @@
-#include "sim/runtime/core/spare_loads.h"
+#include "sim/runtime/core/copies/spare_loads.h"
 
 #include <algorithm>
-#include <array>
 #include <bitset>
 #include <map>
 #include <optional>
 #include <ranges>
 #include <span>
-#include <string_view>
 #include <utility>
 #include <vector>
+
+#include "sim/runtime/core/copies/data_flow.h"
 
 namespace tilecheck::runtime {
 namespace {
@@ -19,36 +19,10 @@ using Threads = std::bitset<check::most_threads>;  // by threadIdx.x
 
 const Threads all_threads = ~Threads{};
 
-template <class Visit>
-void for_each_register(const ptx::Operand& operand, Visit visit) {
-  if (operand.kind == Kind::reg) visit(operand.index);
-  for (const ptx::Operand& part : operand.elements) for_each_register(part, visit);
-}
-
-// Its only effect is on its first operand, in its own thread.
-bool is_arithmetic(const ptx::Instruction& instruction) {
-  constexpr auto opcodes = std::to_array<std::string_view>(
-      {"abs", "add", "and",  "bfe",  "bfi",  "brev", "clz",   "copysign", "cos", "cvt",
-       "div", "ex2", "fma",  "lg2",  "mad",  "max",  "min",   "mov",      "mul", "neg",
-       "not", "or",  "popc", "prmt", "rcp",  "rem",  "rsqrt", "selp",     "set", "setp",
-       "shf", "shl", "shr",  "sin",  "sqrt", "sub",  "tanh",  "xor",      "lop3"});
-  return std::ranges::count(opcodes, instruction.opcode) != 0 &&
-         std::ranges::count(instruction.modifiers, "cc") == 0;
-}
-
 // What follows from threadIdx.x alone, through registers that are written once.
 class Guards {
  public:
-  explicit Guards(const ptx::Function& kernel)
-      : writes_(kernel.registers.size()), writers_(kernel.registers.size()) {
-    for (const ptx::Instruction& instruction : kernel.body) {
-      if (instruction.operands.empty() || instruction.operands[0].kind == Kind::address) continue;
-      for_each_register(instruction.operands[0], [&](std::uint32_t reg) {
-        ++writes_[reg];
-        writers_[reg] = &instruction;
-      });
-    }
-  }
+  explicit Guards(const ptx::Function& kernel) : writers_(kernel) {}
 
   Threads may_run(const ptx::Instruction& instruction) {
     if (!instruction.guard || instruction.guard->negated) return all_threads;
@@ -63,11 +37,7 @@ class Guards {
   static constexpr int deepest = 6;
 
   [[nodiscard]] const ptx::Instruction* writer_of(const ptx::Operand& operand, int depth) const {
-    if (operand.kind != Kind::reg || operand.negated || depth == 0) return nullptr;
-    const ptx::Instruction* writer = writers_[operand.index];
-    const bool is_plain =
-        writes_[operand.index] == 1 && !writer->guard && writer->operands[0].kind == Kind::reg;
-    return is_plain ? writer : nullptr;
+    return depth > 0 ? writers_.of(operand) : nullptr;
   }
 
   [[nodiscard]] Threads may_be_true(const ptx::Operand& predicate, int depth) const {
@@ -110,10 +80,21 @@ class Guards {
     return std::nullopt;
   }
 
-  std::vector<std::uint32_t> writes_;
-  std::vector<const ptx::Instruction*> writers_;
+  Writers writers_;
   std::map<std::uint32_t, Threads> known_;
 };
+
+bool is_within_warp(const ptx::Instruction& instruction) {
+  return instruction.opcode == "shfl" || instruction.opcode == "redux";
+}
+
+Threads whole_warps(const Threads& some) {
+  Threads whole;
+  for (Threads warp = ~events::LaneMask{}; warp.any(); warp <<= events::warp_size) {
+    if ((some & warp).any()) whole |= warp;
+  }
+  return whole;
+}
 
 // For each register, the threads in which its value may have an effect. Control flow is ignored,
 // which can only add threads.
@@ -123,8 +104,10 @@ std::vector<Threads> users_of_registers(const ptx::Function& kernel, Guards& gua
     for (const ptx::Instruction& instruction : std::views::reverse(kernel.body)) {
       std::span<const ptx::Operand> inputs = instruction.operands;
       Threads threads;
-      if (!inputs.empty() && is_arithmetic(instruction)) {
+      const bool is_exchange = !inputs.empty() && is_within_warp(instruction);
+      if (is_arithmetic(instruction) || is_exchange) {
         for_each_register(inputs[0], [&](std::uint32_t reg) { threads |= users[reg]; });
+        if (is_exchange) threads = whole_warps(threads);
         inputs = inputs.subspan(1);
       } else {
         threads = guards.may_run(instruction);
@@ -135,6 +118,7 @@ std::vector<Threads> users_of_registers(const ptx::Function& kernel, Guards& gua
         users[reg] |= threads;
       };
       for (const ptx::Operand& input : inputs) for_each_register(input, use);
+      if (is_exchange) threads = all_threads;  // a lane that stays away can hang the rest
       if (instruction.guard) use(instruction.guard->reg);
     }
   }

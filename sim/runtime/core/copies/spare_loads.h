@@ -3,7 +3,7 @@
 // threads' loads may meet that store, and it changes nothing.
 #pragma once
 
-#include "sim/check/races/spare_loads.h"
+#include "sim/check/races/copies.h"
 #include "sim/ptx/module.h"
 
 namespace tilecheck::runtime {
