@@ -45,6 +45,16 @@ need_python() {
   printf '%s\n' "${missing[@]}" >>"$record"
 }
 
+# need_overlay NAME==VERSION: a folder to put in front of python-tests, through PYTHONPATH.
+need_overlay() {
+  local folder=$tools/overlays/${1/==/-}
+  [[ ! -d $folder ]] || return 0
+  echo "Installing into .tools/ with pip: $1"
+  # tile-kernels 2 asks for Python 3.12, and needs nothing of it.
+  quietly "$tools/python-tests/bin/pip" install --no-deps --ignore-requires-python \
+    --target "$folder" "$1"
+}
+
 # need_conda GROUP: each group has a folder of its own, and gets just the packages that it lists.
 need_conda() {
   local names folder=$tools/conda/$1 verb=create
@@ -63,13 +73,14 @@ need_conda() {
 
 # need_group GROUP...
 need_group() {
-  local names environment group
+  local names environment group package
   mapfile -t names < <(packages debian "$@")
   need_debian "${names[@]}"
   for environment in python python-tests older-triton; do
     mapfile -t names < <(packages $environment "$@")
     need_python $environment "${names[@]}"
   done
+  for package in $(packages overlay "$@"); do need_overlay "$package"; done
   for group in "$@"; do need_conda "$group"; done
 }
 

@@ -45,3 +45,32 @@ test(
   args: [tilelang_pytest, files('test_tilelang.py')],
   kwargs: tilelang_test,
 )
+
+any_version = [files('test_tilelang.py'), '-k', 'not fragment']
+here = meson.current_source_dir()
+older_ffi = 'apache-tvm-ffi-0.1.11'
+# Each has pytest's arguments, and the overlays of scripts/packages.txt that it runs with.
+foreach name, run : {
+  'tilelang further': [files('test_tilelang_further.py'), []],
+  'tilelang on cuda': [[plugin, files('test_tilelang_on_cuda.py')], []],
+  'tilelang 0.1.9': [any_version, ['tilelang-0.1.9', older_ffi]],
+  'tilelang 0.1.12': [any_version, ['tilelang-0.1.12', older_ffi]],
+  'tilelang 0.1.15': [any_version, ['tilelang-0.1.15']],
+  'tile-kernels 1': [[plugin, here / 'tile_kernels_1'], ['tile-kernels-1.0.0']],
+}
+  paths = [python_test['env']['PYTHONPATH']]
+  foreach overlay : run[1]
+    paths += meson.project_source_root() / '.tools/overlays' / overlay
+  endforeach
+  # The references of tile-kernels would be compiled for a GPU.
+  variables = {'PYTHONPATH': ':'.join(paths), 'TORCHDYNAMO_DISABLE': '1'}
+  test(
+    'python ' + name,
+    test_python,
+    args: [tilelang_pytest, run[0]],
+    env: tilelang_test['env'] + variables,
+    depends: python_test['depends'],
+    suite: 'outside',
+    timeout: 1800,
+  )
+endforeach

@@ -17,6 +17,7 @@ from hc_prenorm import hc_prenorm
 import tilecheck
 from tilecheck import _paths
 
+Target = tilelang.tvm.target.Target
 UNGUARDED = {"tl.disable_safe_memory_legalize": True, "tl.disable_thread_storage_sync": True}
 
 
@@ -110,8 +111,11 @@ def test_a_finding_names_the_tensor_and_the_python_line(fault, kind, tensor, lin
         faulty(torch.ones(64), fault)
     finding = run.findings[0]
     assert (finding.kind, finding.tensor) == (kind, tensor)
-    assert finding.locations[0].file == __file__
-    assert line in text_at(finding.locations[0])
+    if hasattr(tilelang.PassConfigKey, "TL_EMIT_LINE_DIRECTIVES"):
+        assert finding.locations[0].file == __file__
+        assert line in text_at(finding.locations[0])
+    else:
+        assert "threadIdx.x" in text_at(finding.locations[0])
 
 
 def test_what_is_left_in_a_workspace_is_no_fault():
@@ -162,7 +166,7 @@ def test_the_inferred_fragment_is_ours(mma):
             if info.name.endswith("LayoutInference"):
                 tilelang.tvm.tirx.stmt_functor.post_order_visit(module["gemm"].body, note)
 
-    target = tilelang.tvm.target.Target({"kind": "cuda", "arch": "sm_90a"})
+    target = Target({"kind": "cuda", "arch": "sm_90a"})
     options = {"tl.disable_wgmma": mma == "mma", "tl.disable_warp_specialized": True}
     with tilelang.tvm.transform.PassContext(config=options, instruments=[Watcher()]), target:
         tilelang.lower(gemm.get_tir(1024, 1024, 1024, True), target)
@@ -220,8 +224,8 @@ def test_a_second_compilation_is_read_from_a_cache_of_our_own(tmp_path, monkeypa
         function = scale_rows.get_tir(8)
         tilelang.compile(function)
         assert [folder.name for folder in tmp_path.iterdir()] == ["tilecheck"]
-        monkeypatch.setattr("tilecheck._tilelang.compiler._lower", None)
-        monkeypatch.setattr("tilelang.contrib.nvcc.compile_cuda", None)
+        monkeypatch.setattr("tilecheck._tilelang.compiler._lower", pytest.fail)
+        monkeypatch.setattr("tilelang.contrib.nvcc.compile_cuda", pytest.fail)
         tilelang.compile(function)(x, out, 3)
     assert torch.equal(out, x * 3)
 
@@ -232,14 +236,13 @@ def test_nothing_is_simulated_after_the_block():
         kernel = scale_rows()
     with pytest.raises(tilecheck.Error, match="only inside"):
         kernel(torch.ones(3, 40), torch.ones(3, 40), 1)
-    with pytest.raises(ValueError, match="target"):
-        scale_rows(7)
+    assert tilelang.JITKernel.__call__.__module__.startswith("tilelang")
     assert "libcuda.so" not in Path("/proc/self/maps").read_text()
 
 
 def test_a_newer_architecture_is_unsupported():
     with pytest.raises(tilecheck.UnsupportedError, match="sm_100a"), tilecheck.simulate():
-        tilelang.compile(scale_rows.get_tir(), target={"kind": "cuda", "arch": "sm_100a"})
+        tilelang.compile(scale_rows.get_tir(), target=Target({"kind": "cuda", "arch": "sm_100a"}))
 
 
 def test_an_untested_version_warns(monkeypatch):
@@ -251,7 +254,7 @@ def test_an_untested_version_warns(monkeypatch):
 
 def test_a_missing_hook_is_an_error_and_leaves_nothing_patched(monkeypatch):
     call = tilelang.JITKernel.__call__
-    monkeypatch.delattr(importlib.import_module("tilelang.profiler.bench"), "_do_bench_impl")
-    with pytest.raises(tilecheck.UnsupportedError, match="_do_bench_impl"), tilecheck.simulate():
+    monkeypatch.delattr(importlib.import_module("tilelang.autotuner.tuner"), "AutoTuneImpl")
+    with pytest.raises(tilecheck.UnsupportedError, match="AutoTuneImpl"), tilecheck.simulate():
         pass
     assert tilelang.JITKernel.__call__ is call

@@ -7,7 +7,7 @@ import tilelang
 
 from tilecheck._compilers import check_version
 
-TESTED_VERSIONS = ("0.1.16",)
+TESTED_VERSIONS = ("0.1.9", "0.1.12", "0.1.15", "0.1.16")
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,7 +15,6 @@ from tilecheck._compilers import find_hook
 
 _FORMAT = 1
 
-_write_folder = find_hook("tilelang:env.get_cache_write_dir")
 # Bound now, because kernels.hooks makes TileLang believe that its cache is off.
 is_enabled: Callable[[], bool] = find_hook("tilelang:env.is_cache_enabled")
 
@@ -22,7 +22,8 @@ is_enabled: Callable[[], bool] = find_hook("tilelang:env.is_cache_enabled")
 def path_for(key: object, suffix: str) -> Path:
     text = json.dumps([_FORMAT, tilelang.__version__, key], sort_keys=True, default=str)
     name = hashlib.sha256(text.encode()).hexdigest()[:24]
-    return Path(_write_folder(), "tilecheck", name + suffix).absolute()
+    folder = tilelang.env.TILELANG_CACHE_DIR.split(os.pathsep)[0]
+    return Path(folder, "tilecheck", name + suffix).absolute()
 
 
 def save(path: Path, text: str) -> None:

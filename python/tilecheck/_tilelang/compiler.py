@@ -2,21 +2,23 @@
 
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
-
-import tilelang
 
 from tilecheck._compilers import find_hook
 from tilecheck._results import UnsupportedError
 from tilecheck._tilelang import cache, device
 from tilecheck._tilelang.interpreter import Node
+from tilecheck._tilelang.patching import find_recent
 from tilecheck._tilelang.source_lines import GENERATED_NAME, GeneratedSource, Line, point_at_python
 
 _tvm = find_hook("tilelang:tvm")
 _nvcc = find_hook("tilelang.contrib:nvcc")
-_lower = find_hook("tilelang.engine.lower:lower_with_context")
+_lower = find_hook("tilelang:lower")
+_tir = find_recent("tvm:tirx") or find_hook("tvm:tir")
+_has_lines = find_recent("tilelang:PassConfigKey.TL_EMIT_LINE_DIRECTIVES") is not None
 
 _EVERY_LINE = 2
 # With any of these, lowering prints or writes something, so it cannot be skipped.
@@ -31,20 +33,20 @@ class Compiled:
     ptx: str
 
 
-def compile_function(function: Node, context: Any, options: Mapping[str, Any]) -> Compiled:
-    """`context` has the target and the backend that were asked for; `options` are pass_configs."""
-    architecture, _ = _nvcc.get_target_arch_and_code(context.target)
-    if context.module.name != "cuda":
-        raise UnsupportedError(f"tilecheck cannot run TileLang's {context.module.name} backend")
+def compile_function(function: Node, target: Any, options: Mapping[str, Any]) -> Compiled:
+    """`options` are TileLang's pass_configs."""
+    architecture = str(target.attrs["arch"]).removeprefix("sm_")
+    if "cutedsl" in target.keys:
+        raise UnsupportedError("tilecheck cannot run TileLang's cutedsl backend")
     if int(architecture.rstrip("af")) > device.capability():
         raise UnsupportedError(
             f"{function.attrs['global_symbol']} is compiled for sm_{architecture}, and the "
             f"simulated GPU is {device.architecture()}"
         )
     lines, scope_lines = _python_lines(function)
-    host, kernels, marked = _lowered(function, context, options, lines)
+    host, kernels, marked = _lowered(function, target, options, lines)
     source = GeneratedSource.from_directives(marked, scope_lines)
-    ptx = _ptx(source.text, architecture, context.execution_backend.name, options)
+    ptx = _ptx(source.text, architecture, options)
     saved_as = cache.path_for(source.text, f"-{function.attrs['global_symbol']}.cu")
     cache.save(saved_as, source.text)
     ptx = point_at_python(ptx, source, saved_as)
@@ -63,19 +65,19 @@ def _python_lines(function: Node) -> tuple[list[Line], set[Line]]:
                 scope_lines.add(lines[-1])
 
     visit(function)
-    _tvm.tirx.stmt_functor.post_order_visit(function.body, visit)
+    _tir.stmt_functor.post_order_visit(function.body, visit)
     return lines, scope_lines
 
 
 def _lowered(
-    function: Node, context: Any, options: Mapping[str, Any], lines: list[Line]
+    function: Node, target: Any, options: Mapping[str, Any], lines: list[Line]
 ) -> list[str]:
     """The host's IR, the device's IR, and the CUDA with its #line directives."""
     # A user's callback that edits the CUDA expects it as it is on a GPU.
     is_edited = _tvm.get_global_func("tilelang_callback_cuda_postproc", allow_missing=True)
-    config = {**options, "tl.emit_line_directives": 0 if is_edited else _EVERY_LINE}
-    # Every backend gets the default one's launcher.
-    context = replace(context, execution_backend=context.module.execution_backends[0])
+    config = {name: value for name, value in options.items() if name != "tl.cuda_compiler"}
+    if _has_lines:
+        config["tl.emit_line_directives"] = 0 if is_edited else _EVERY_LINE
 
     def lower() -> list[str]:
         instruments = []
@@ -83,41 +85,38 @@ def _lowered(
             folder = options.get("tl.dump_ir_path", "./dump_ir")
             instruments.append(_tvm.ir.instrument.DumpIR(dump_dir=folder))
         passes = _tvm.transform.PassContext(opt_level=3, config=config, instruments=instruments)
-        with passes, context.target:
-            artifact = _lower(function, context)
+        with passes, target:
+            artifact = _lower(function, target=target)
         modules = (artifact.host_mod, artifact.device_mod)
         return [*map(_tvm.ir.save_json, modules), str(artifact.kernel_source)]
 
     has_output = any(part in name for name in options for part in _OPTIONS_WITH_OUTPUT)
     if is_edited or has_output:
         return lower()
-    key = [function.script(show_meta=True), lines, str(context.target), config]
+    key = [function.script(show_meta=True), lines, str(target), config]
     return list(cache.remembered(key, lower))
 
 
-def _ptx(cuda: str, architecture: str, backend: str, options: Mapping[str, Any]) -> str:
-    wants_nvrtc = "nvrtc" in (backend, options.get("tl.cuda_compiler"))
-    has_nvcc = Path(tilelang.env.CUDA_HOME or "/nowhere", "bin/nvcc").exists()
-    compiler = _nvcc if has_nvcc and not wants_nvrtc else _nvrtc()
-    flags = compiler.default_compile_options(options.get("tl.device_compile_flags"))
+def _ptx(cuda: str, architecture: str, options: Mapping[str, Any]) -> str:
+    named = f'#line 1 "{GENERATED_NAME}"\n{cuda}'
+    flags = _nvcc.default_compile_options(options.get("tl.device_compile_flags"))
     if options.get("tl.enable_fast_math"):
         flags.append("--use_fast_math")
-    if not has_nvcc:
-        folders = [Path(folder, "nvidia/cu13/include") for folder in sys.path if folder]
-        flags[:0] = [
-            f"-I{one}" for root in folders for one in (root, root / "cccl") if one.is_dir()
-        ]
-
-    def compile_cuda() -> str:
-        named = f'#line 1 "{GENERATED_NAME}"\n{cuda}'
-        if compiler is _nvcc:
-            ptx = compiler.compile_cuda(named, "ptx", f"sm_{architecture}", options=flags)
-        else:
-            ptx = compiler.compile_cuda(named, "ptx", architecture, options=flags, verbose=True)
-        return str(ptx.rstrip(b"\0"), "utf-8", "replace")
-
-    key = [cuda, architecture, flags, compiler.toolchain_stamp()]
-    return str(cache.remembered(key, compile_cuda))
+    nvcc = Path(_nvcc.CUDA_HOME or "/nowhere", "bin/nvcc")
+    if nvcc.exists() and options.get("tl.cuda_compiler") != "nvrtc":
+        stamp = [nvcc.resolve(), nvcc.stat().st_size, nvcc.stat().st_mtime]
+        build = partial(_nvcc.compile_cuda, named, "ptx", f"sm_{architecture}", flags)
+    else:
+        nvrtc = _nvrtc()
+        stamp = nvrtc.get_nvrtc_version()
+        roots = [nvcc.parents[1], *(Path(folder, "nvidia/cu13") for folder in sys.path if folder)]
+        folders = [root / part for root in roots for part in ("include", "include/cccl")]
+        flags += [f"-I{folder}" for folder in folders if folder.is_dir()]
+        flags.append(f"-D__CUDACC_VER_MAJOR__={stamp[0]}")
+        number = int(architecture.rstrip("af"))
+        build = partial(nvrtc.compile_cuda, named, "ptx", number, flags, verbose=True)
+    key = [cuda, architecture, flags, stamp]
+    return str(cache.remembered(key, lambda: build().rstrip(b"\0").decode(errors="replace")))
 
 
 def _nvrtc() -> Any:

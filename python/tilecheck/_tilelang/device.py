@@ -1,14 +1,16 @@
 """What TileLang asks about the GPU, answered for the simulated one."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from types import SimpleNamespace
 from typing import Any
+
+import torch
 
 from tilecheck import _native
 from tilecheck._compilers import find_hook
 from tilecheck._streams import simulated_torch
-from tilecheck._tilelang.patching import overridden
+from tilecheck._tilelang.patching import find_recent, overridden
 
 # The fields of torch.cuda.get_device_properties, and their CUdevice_attribute.
 _PROPERTIES = {
@@ -33,7 +35,7 @@ def architecture() -> str:
     return f"sm_{capability()}{'a' if capability() >= 90 else ''}"
 
 
-def _target() -> Any:
+def target() -> Any:
     return find_hook("tvm.target:Target")({"kind": "cuda", "arch": architecture()})
 
 
@@ -46,13 +48,43 @@ def _properties(device_id: int = 0) -> SimpleNamespace:
     return SimpleNamespace(name=_native.device_properties()["name"], **fields)
 
 
+class _Overlay:
+    """An object with some of its attributes replaced, for the eyes of one module."""
+
+    def __init__(self, original: object, **attributes: object) -> None:
+        vars(self).update(attributes, _original=original)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._original, name)
+
+
+_TORCH_WITH_DEVICE = _Overlay(
+    torch,
+    cuda=_Overlay(
+        torch.cuda,
+        is_available=lambda: True,
+        get_device_capability=lambda _device=0: divmod(capability(), 10),
+        get_device_properties=_properties,
+        synchronize=lambda _device=0: None,
+    ),
+)
+
+
 @contextmanager
 def _detecting_our_target() -> Iterator[None]:
+    if find_recent("tilelang.utils.target:check_cuda_availability"):  # as in 0.1.9
+        with (
+            overridden("tilelang.utils.target:torch", _TORCH_WITH_DEVICE),
+            overridden("tilelang.utils.target:check_cuda_availability", lambda: True),
+        ):
+            yield
+        return
     register = find_hook("tilelang.backend.target:register_target_detector")
     before = find_hook("tilelang.backend.target:_TARGET_DETECTORS")["cuda"].detect
-    register("cuda", _target, override=True)
+    register("cuda", target, override=True)
     try:
-        yield
+        with overridden("tilelang.cuda.target:_detect_torch_cuda_arch", architecture):
+            yield
     finally:
         register("cuda", before, override=True)
 
@@ -60,12 +92,13 @@ def _detecting_our_target() -> Iterator[None]:
 @contextmanager
 def hooks() -> Iterator[None]:
     driver = "tilelang.carver.arch.driver.cuda_driver"
+    has_cuda = simulated_torch() is not None
     with (
         _detecting_our_target(),
-        overridden("tilelang.cuda.target:_detect_torch_cuda_arch", architecture),
         overridden(f"{driver}:get_cuda_device_properties", _properties),
         overridden(f"{driver}:get_device_attribute", _attribute),
-        # The profiler must not make its inputs on a real GPU.
-        overridden("tilelang.utils.device:IS_CUDA", simulated_torch() is not None),
+        # The profiler must not make its inputs on a real GPU, nor wait for one.
+        overridden("tilelang.utils.device:IS_CUDA", has_cuda),
+        nullcontext() if has_cuda else overridden("tilelang.profiler:torch", _TORCH_WITH_DEVICE),
     ):
         yield

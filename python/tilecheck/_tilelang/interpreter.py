@@ -100,6 +100,13 @@ def _unsupported(what: str) -> UnsupportedError:
     return UnsupportedError(f"tilecheck cannot run {what} outside T.Kernel in a TileLang function")
 
 
+def _failure(assertion: Node) -> Exception:
+    if hasattr(assertion, "message"):
+        return RuntimeError(assertion.message.value)
+    kind: type[Exception] = getattr(builtins, assertion.error_kind.value, RuntimeError)
+    return kind("".join(part.value for part in assertion.message_parts))
+
+
 class _Return(Exception):
     pass
 
@@ -126,42 +133,54 @@ class Interpreter:
         except _Return:
             pass
 
+    def value_of(self, expression: Node, known: Iterable[tuple[Node, Any]]) -> Any:
+        self._values.update((hash(variable), value) for variable, value in known)
+        return self._evaluate(expression)
+
     def _execute(self, node: Node) -> None:
+        # Some versions nest each statement in the one before, deeper than Python may recurse.
+        while node is not None:
+            node = self._step(node)
+
+    def _step(self, node: Node) -> Node:
+        """Returns the statement inside this one that is still to be run, if any."""
         match type(node).__name__:
             case "SeqStmt":
-                for statement in node.seq:
+                *first, last = node.seq
+                for statement in first:
                     self._execute(statement)
-            case "Bind":
+                return last
+            case "Bind" | "LetStmt":
                 self._values[hash(node.var)] = self._evaluate(node.value)
             case "AssertStmt":
                 if not self._evaluate(node.condition):
-                    error = getattr(builtins, node.error_kind.value, RuntimeError)
-                    raise error("".join(part.value for part in node.message_parts))
+                    raise _failure(node)
             case "Evaluate":
                 self._evaluate(node.value)
-            case "AttrStmt":
-                self._execute(node.body)
-            case "DeclBuffer":
+            case "AttrStmt" | "DeclBuffer":
                 pass
             case "AllocBuffer":
-                self._values[hash(node.buffer.data)] = self._allocate(node)
+                self._allocate(node, node.buffer.data, node.buffer.shape, node.buffer.dtype)
+            case "Allocate":
+                self._allocate(node, node.buffer_var, node.extents, node.dtype)
             case "BufferStore":
                 self._host_array(node.buffer)[self._index(node)] = self._evaluate(node.value)
             case "IfThenElse":
-                branch = node.then_case if self._evaluate(node.condition) else node.else_case
-                if branch is not None:
-                    self._execute(branch)
+                return node.then_case if self._evaluate(node.condition) else node.else_case
             case "For":
                 start = self._evaluate(node.min)
                 step = 1 if node.step is None else self._evaluate(node.step)
                 for value in range(start, start + self._evaluate(node.extent), step):
                     self._values[hash(node.loop_var)] = value
                     self._execute(node.body)
+                return None
             case "While":
                 while self._evaluate(node.condition):
                     self._execute(node.body)
+                return None
             case kind:
                 raise _unsupported(f"a {kind} statement")
+        return getattr(node, "body", None)
 
     def _evaluate(self, node: Node) -> Any:
         match type(node).__name__:
@@ -214,13 +233,13 @@ class Interpreter:
         result = self.call(name, arguments)
         return result if result is None else as_type(result, node.dtype)
 
-    def _allocate(self, node: Node) -> object:
-        buffer = node.buffer
-        count = math.prod(self._evaluate(extent) for extent in buffer.shape)
-        if buffer.scope() == "global":
-            return self.allocate_global(buffer.name, size_in_bytes(count, buffer.dtype))
-        initial = node.annotations.get("tl.local_var_init")
-        return [0 if initial is None else self._evaluate(initial)] * count
+    def _allocate(self, node: Node, data: Node, shape: Iterable[Node], dtype: Node) -> None:
+        count = math.prod(map(self._evaluate, shape))
+        if data.type_annotation.storage_scope in ("global", ""):
+            self._values[hash(data)] = self.allocate_global(data.name, size_in_bytes(count, dtype))
+        else:
+            initial = node.annotations.get("tl.local_var_init")
+            self._values[hash(data)] = [0 if initial is None else self._evaluate(initial)] * count
 
     def _host_array(self, buffer: Node) -> list[Any]:
         array = self._evaluate(buffer.data)

@@ -20,13 +20,13 @@ from tilecheck._streams import simulated_torch
 from tilecheck._tilelang import device
 from tilecheck._tilelang.compiler import compile_function
 from tilecheck._tilelang.interpreter import Node
-from tilecheck._tilelang.patching import overridden, wrapped
+from tilecheck._tilelang.patching import find_recent, overridden, wrapped
 from tilecheck._tilelang.program import Program
 
 _JITKernel = find_hook("tilelang.jit.kernel:JITKernel")
 _Artifact = find_hook("tilelang.engine.param:CompiledArtifact")
 _parameters_of = find_hook("tilelang.engine.lower:extrac_params")
-_declare_outputs = find_hook("tilelang.jit.abi:prepare_tvm_ffi_callee_allocated_outputs")
+_declare_outputs = find_recent("tilelang.jit.abi:prepare_tvm_ffi_callee_allocated_outputs")
 _BaseAdapter: Any = find_hook("tilelang.jit.adapter:BaseKernelAdapter")
 
 _open_blocks = 0
@@ -35,25 +35,23 @@ _open_blocks = 0
 class _Adapter(_BaseAdapter):  # type: ignore[misc]
     def __init__(self, kernel: Any, function: Node, out_idx: Any) -> None:
         self.prim_func = function
-        self.target = kernel.target
+        # TVM's name for a CUDA target with no GPU to ask.
+        self.target = device.target() if kernel.target.attrs["arch"] == "sm_50" else kernel.target
         self._kernel = kernel
-        function, outputs = _declare_outputs(
-            function, out_idx, supports_callee_allocated_outputs=True
-        )
         self.params = _parameters_of(function)
-        self.result_idx = [index % len(self.params) for index in outputs or ()]
-        self._compiled = compile_function(function, kernel.backend_context, _options_of(kernel))
+        self.result_idx = self._legalize_result_idx(out_idx)
+        if _declare_outputs is not None:
+            function, _ = _declare_outputs(
+                function, self.result_idx or None, supports_callee_allocated_outputs=True
+            )
+        self._compiled = compile_function(function, self.target, _options_of(kernel))
         self._program = Program(function, self.result_idx, self._compiled)
         self.kernel_global_source = self._compiled.cuda
         self.func = self._convert_torch_func()
 
     def artifact(self) -> Any:
-        compiled, kernel = self._compiled, self._kernel
-        return _Artifact(
-            *(compiled.host, compiled.device, self.params, compiled.cuda),
-            target=kernel.target,
-            target_host=kernel.target_host,
-        )
+        compiled = self._compiled
+        return _Artifact(compiled.host, compiled.device, self.params, compiled.cuda)
 
     def get_kernel_source(self, kernel_only: bool = True) -> str:
         return self._compiled.cuda + ("" if kernel_only else "\n\n" + self.get_host_source())
@@ -80,7 +78,7 @@ class _Adapter(_BaseAdapter):  # type: ignore[misc]
                 f"there is no GPU, so {self.prim_func.attrs['global_symbol']} can be called only "
                 "inside `with tilecheck.simulate()`"
             )
-        target = "auto" if kernel.target.attrs["arch"] == device.architecture() else kernel.target
+        target = "auto" if self.target.attrs["arch"] == device.architecture() else self.target
         return find_hook("tilelang.cache:cached")(
             self.prim_func, self.result_idx or None, target=target, **_arguments_of(kernel)
         )
@@ -89,7 +87,8 @@ class _Adapter(_BaseAdapter):  # type: ignore[misc]
 def _options_of(kernel: Any) -> dict[str, Any]:
     flags = kernel.pass_configs.get("tl.device_compile_flags") or []
     flags = [*([flags] if isinstance(flags, str) else flags), *(kernel.compile_flags or ())]
-    return {**kernel.pass_configs, "tl.device_compile_flags": list(map(str, flags))}
+    options = {**kernel.pass_configs, "tl.device_compile_flags": list(map(str, flags))}
+    return options | ({"tl.cuda_compiler": "nvrtc"} if kernel.execution_backend == "nvrtc" else {})
 
 
 def _arguments_of(kernel: Any) -> dict[str, Any]:
@@ -140,8 +139,8 @@ def hooks() -> Iterator[None]:
         wrapped(f"{kernel}._compile_and_create_adapter", _create_adapter),
         wrapped(f"{kernel}.__call__", _on_simulator),
         wrapped(f"{kernel}.get_profiler", _on_simulator),
-        wrapped("tilelang.jit:_par_compile_process", _compile_in_threads),
-        wrapped("tilelang.ir:set_stmt_span", _note_line),
+        wrapped("tilelang.jit:_par_compile_process", _compile_in_threads, recent=True),
+        wrapped("tilelang.ir:set_stmt_span", _note_line, recent=True),
         # So its caches of kernels and of tuning results are neither read nor written.
         overridden("tilelang.env:Environment.is_cache_enabled", lambda _environment: False),
     ):

@@ -8,9 +8,10 @@ from tilecheck._kernels import Kernel, Module
 from tilecheck._lending import lend
 from tilecheck._streams import current_stream
 from tilecheck._tensor_maps import TensorMap
+from tilecheck._tilelang.calling_convention import Pointer
 from tilecheck._tilelang.compiler import Compiled
 from tilecheck._tilelang.interpreter import Node
-from tilecheck._tilelang.launcher import Launcher, PlannedLaunch, Pointer
+from tilecheck._tilelang.launcher import Launcher, PlannedLaunch
 
 
 class Program:
@@ -46,13 +47,15 @@ class Program:
     def _launch(self, launch: PlannedLaunch, addresses: Mapping[str, int], stream: int) -> None:
         definition = self._definitions[launch.symbol]
         attributes, count = definition.attrs, len(definition.params)
-        tags = map(str, attributes["tirx.kernel_launch_params"])
+        # Names start with "tir." or "tirx.", depending on the version.
+        tags = attributes.get("tirx.kernel_launch_params") or attributes["tir.kernel_launch_params"]
+        tags = [str(tag).removeprefix("tirx.").removeprefix("tir.") for tag in tags]
         sizes = dict(zip(tags, launch.values[count:], strict=True))
 
         def extents(prefix: str) -> list[int]:
             return [sizes.get(prefix + axis, 1) for axis in "xyz"]
 
-        grid, cluster = extents("blockIdx."), extents("tir.cluster_dim_")
+        grid, cluster = extents("blockIdx."), extents("cluster_dim_")
         if min(grid) <= 0:  # as TileLang does on a GPU
             raise RuntimeError(
                 f"grid dimension must be positive, but {launch.symbol} got grid={tuple(grid)}"
@@ -64,7 +67,7 @@ class Program:
             grid,
             extents("threadIdx."),
             [_resolved(value, addresses) for value in launch.values[:count]],
-            shared_bytes=sizes.get("tirx.use_dyn_shared_memory", 0),
+            shared_bytes=sizes.get("use_dyn_shared_memory", 0),
             cluster=cluster if has_cluster else None,
             cooperative=not programmatic and bool(attributes.get("use_cooperative_groups", 0)),
             programmatic=programmatic,
