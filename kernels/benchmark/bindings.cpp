@@ -122,7 +122,7 @@ std::size_t call_gemm(Call& call) {
   call.choose("gelu", arguments.gelu, {"false", "true"});
   call.choose("kernel", arguments.kernel,
               {"automatic", "plain", "annotated", "hopper_small", "hopper_large"});
-  call.choose("split", arguments.split, {"none", "split_k", "stream_k"});
+  call.choose("split", arguments.split, {"automatic", "none", "split_k", "stream_k"});
   call.choose("deterministic", arguments.deterministic, {"false", "true"});
   call.number("parts", arguments.parts);
   call.number("panel", arguments.panel);

@@ -18,6 +18,8 @@ struct Tuning {
   static constexpr int min_part_depth = 256;
   // More parts would make the merge wait for memory twice.
   static constexpr std::int64_t max_parts_of_tile = 32;
+  // Partials and their merge take about as long as this much of a tile's K.
+  static constexpr int depth_of_merge = 2048;
 };
 
 struct Sizes {
@@ -43,10 +45,10 @@ Sizes check_sizes(const GemmArguments& arguments) {
 
   if (arguments.parts < 0) throw ArgumentError("parts", "must not be negative");
   if (arguments.panel < 0) throw ArgumentError("panel", "must not be negative");
-  if (arguments.parts > 0 && arguments.split == GemmSplit::none) {
-    throw ArgumentError("parts", "needs a split");
-  }
-  if (arguments.kernel == GemmKernel::plain && arguments.split != GemmSplit::none) {
+  const bool must_split =
+      arguments.split == GemmSplit::split_k || arguments.split == GemmSplit::stream_k;
+  if (arguments.parts > 0 && !must_split) throw ArgumentError("parts", "needs a split");
+  if (arguments.kernel == GemmKernel::plain && must_split) {
     throw ArgumentError("split", "needs another kernel than the plain one");
   }
   return sizes;
@@ -88,7 +90,14 @@ unsigned narrow(std::int64_t count) {
   return count;
 }
 
-Schedule plan(const Kernel& kernel, const GemmArguments& arguments) {
+// A split shortens the last wave. That must pay for the merge, and be a tenth of the whole.
+bool split_pays(const Schedule& split, std::int64_t workers) {
+  const std::int64_t saved = split.steps - split.group.size(0);
+  return saved * split.shape.depth >= Tuning::depth_of_merge &&
+         10 * saved >= ceil_div(split.tiles, workers) * split.steps;
+}
+
+Schedule plan(const Kernel& kernel, const GemmArguments& arguments, bool has_workspace) {
   const Sizes sizes = check_sizes(arguments);
   const TileShape& tile = kernel.tile;
   const std::int64_t tiles = count_tiles(sizes, tile);
@@ -101,12 +110,16 @@ Schedule plan(const Kernel& kernel, const GemmArguments& arguments) {
                     .whole_tiles = narrow(tiles),
                     .shares = narrow(tiles)};
   if (arguments.split == GemmSplit::none || tiles == 0 || steps <= 1) return schedule;
+  const bool may_choose = arguments.split == GemmSplit::automatic;
+  if (may_choose && (!has_workspace || &kernel == &plain)) return schedule;
+  const Schedule unsplit = schedule;
 
   const std::int64_t workers =
       count_workers(kernel, arguments.deterministic ? Tuning::nominal_sms : sm_count());
   const std::int64_t most_parts =
       std::clamp<std::int64_t>(sizes.k / Tuning::min_part_depth, 1, Tuning::max_parts_of_tile);
-  if (arguments.split == GemmSplit::split_k) {
+  // Within one wave, stream-K's workers would be at different places of K, and share no loads.
+  if (arguments.split == GemmSplit::split_k || (may_choose && tiles <= workers)) {
     const std::int64_t parts = arguments.parts > 0 ? std::min<std::int64_t>(arguments.parts, steps)
                                                    : std::min(workers / tiles, most_parts);
     if (parts <= 1) return schedule;
@@ -124,6 +137,7 @@ Schedule plan(const Kernel& kernel, const GemmArguments& arguments) {
     schedule.group = EvenParts(rest, std::min(wave, most));
     schedule.shares = schedule.whole_tiles + schedule.group.parts();
   }
+  if (may_choose && !split_pays(schedule, workers)) return unsplit;
   schedule.partials = static_cast<float*>(arguments.workspace.data);
   schedule.atomic = !arguments.deterministic;
   return schedule;
@@ -143,7 +157,7 @@ bool has_aligned_results(const GemmArguments& arguments) {
 }
 
 void run(const Kernel& kernel, const GemmArguments& arguments, cudaStream_t stream) {
-  const Schedule schedule = plan(kernel, arguments);
+  const Schedule schedule = plan(kernel, arguments, arguments.workspace.bytes != 0);
   const std::size_t partial_bytes = bytes_of_partials(schedule);
   const DType dtype = arguments.a.dtype;
   const Extents& shape = arguments.out.shape;
@@ -171,7 +185,7 @@ void gemm(const GemmArguments& arguments, cudaStream_t stream) {
 
 std::size_t gemm_workspace_bytes(const GemmArguments& arguments) {
   using namespace gemm_parts;
-  return bytes_of_partials(plan(choose_kernel(arguments), arguments));
+  return bytes_of_partials(plan(choose_kernel(arguments), arguments, true));
 }
 
 }  // namespace tilecheck::kernels

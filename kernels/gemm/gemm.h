@@ -21,6 +21,7 @@ enum class GemmKernel : std::uint8_t {
 
 // How blocks share the K of a tile, where there are too few tiles to keep the device busy.
 enum class GemmSplit : std::uint8_t {
+  automatic,  // whichever pays, if a workspace is given
   none,
   split_k,   // Each tile is cut into the same number of parts.
   stream_k,  // The tiles of a last, partial wave are laid end to end and cut among all workers.
@@ -35,7 +36,7 @@ struct GemmArguments {
   bool gelu = false;
 
   GemmKernel kernel = GemmKernel::automatic;
-  GemmSplit split = GemmSplit::none;
+  GemmSplit split = GemmSplit::automatic;
   // The parts depend on the shape alone, and are added in order. Otherwise they suit the device,
   // and are added atomically in any order.
   bool deterministic = true;
@@ -49,7 +50,8 @@ struct GemmArguments {
 // `annotated`.
 void gemm(const GemmArguments& arguments, cudaStream_t stream = nullptr);
 
-// What the call needs in `workspace`: nothing, unless it is split.
+// What the call needs in `workspace`: nothing, unless it is split. With GemmSplit::automatic it
+// also runs, unsplit, without any.
 std::size_t gemm_workspace_bytes(const GemmArguments& arguments);
 
 // In f64, from valid tensors in host memory.

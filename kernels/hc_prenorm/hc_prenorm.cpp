@@ -36,10 +36,14 @@ std::int64_t portable_splits(std::int64_t m, std::int64_t k, bool deterministic)
 
 void clear(const HcPrenormArguments& arguments, cudaStream_t stream) {
   const TensorView& d = arguments.d;
-  if (d.elements() > 0) {
-    check_cuda(cudaMemset2DAsync(d.data, d.row_stride() * sizeof(float), 0,
-                                 d.shape[1] * sizeof(float), d.shape[0], stream),
-               "clearing d");
+  const std::size_t pitch = d.row_stride() * sizeof(float);
+  const std::size_t row_bytes = d.shape[1] * sizeof(float);
+  if (pitch > INT32_MAX) {  // More than CUDA promises to take, so the rows are few.
+    for (std::int64_t row = 0; row < d.shape[0]; ++row) {
+      check_cuda(cudaMemsetAsync(d.as<char>() + row * pitch, 0, row_bytes, stream), "clearing d");
+    }
+  } else if (row_bytes > 0) {
+    check_cuda(cudaMemset2DAsync(d.data, pitch, 0, row_bytes, d.shape[0], stream), "clearing d");
   }
   check_cuda(cudaMemsetAsync(arguments.sqr_sum.data, 0, arguments.sqr_sum.bytes(), stream),
              "clearing sqr_sum");

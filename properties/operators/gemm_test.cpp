@@ -51,7 +51,9 @@ Product draw_product(Case& c, Size m, Size n, Size k) {
   product.choices.panel = c.number("panel", 0, 3);
   // The tensor cores cut each sum toward zero, so the error grows with K.
   const Tolerance tolerance{.rtol = epsilon_of(out_type) + 1e-5, .atol = 1e-6 * (k + 1)};
-  product.out = c.output("out", out_type, matrix(m, n), within(layout, tolerance));
+  TensorOptions once = within(layout, tolerance);
+  once.write_budget = (batches.empty() ? 1 : batches[0].value) * m * n * size_of(out_type);
+  product.out = c.output("out", out_type, matrix(m, n), once);
   return product;
 }
 
@@ -127,6 +129,27 @@ TEST(Gemm, TakesAKOfZeroOrOne) {
 
 TEST(Gemm, AgreesAcrossSplitCounts) {
   check(split_tiles(true), agrees_across("parts"), {.cases = 5});
+}
+
+TEST(Gemm, SplitsByItselfWhereThatPays) {
+  const auto splits = [](std::int64_t m, std::int64_t n, std::int64_t k) {
+    const auto matrix = [](const Extents& shape) {
+      return TensorView::contiguous(nullptr, DType::bf16, shape);
+    };
+    return gemm_workspace_bytes({matrix({m, k}), matrix({n, k}), matrix({m, n})}) != 0;
+  };
+  EXPECT_TRUE(splits(64, 256, 28672));     // two tiles
+  EXPECT_TRUE(splits(2304, 2048, 8192));   // a wave and a little more
+  EXPECT_FALSE(splits(64, 256, 1024));     // too short to pay for a merge
+  EXPECT_FALSE(splits(1024, 1024, 8192));  // one full wave
+  EXPECT_FALSE(splits(8192, 8192, 8192));  // many waves
+
+  const auto describe = [](Case& c) {
+    const Product product = draw_product(c, 8, 8, row_length(c, "k", {2560, 2700, 64}));
+    run_and_refer(c, product);
+    if (c.flag("without_workspace")) c.launch = [=] { gemm(product.arguments()); };
+  };
+  check(describe, matches_reference(), {.cases = 6});
 }
 
 TEST(Gemm, TheFastSplitIsNotDeterministic) {

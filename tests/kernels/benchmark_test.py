@@ -72,7 +72,7 @@ class Summary(unittest.TestCase):
 
     def test_the_recorded_run_covers_every_target(self) -> None:
         recorded = benchmark("summary", "kernels/benchmark/measured.h100.csv")
-        self.assertIn("9 of 12 targets met", recorded.stdout)
+        self.assertIn("12 of 12 targets met", recorded.stdout)
 
     def test_a_bad_file_is_refused_with_its_line(self) -> None:
         for lines, message in [
