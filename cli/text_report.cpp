@@ -28,8 +28,12 @@ std::vector<std::string> caveats(const check::Report& report) {
                     kernel_title(kernel), fmt::join(names, ", ")));
   }
   for (const auto& [call, count] : report.not_simulated) {
-    lines.push_back(fmt::format("not simulated: {} ({}) was computed on the host", call,
-                                counted(count, "call")));
+    lines.push_back(
+        call == "run_only_last_blocks"
+            ? fmt::format("not simulated: all but the last blocks of {}, as the program asked",
+                          counted(count, "launch", "launches"))
+            : fmt::format("not simulated: {} ({}) was computed on the host", call,
+                          counted(count, "call")));
   }
   for (const check::Report::Process& process : report.processes) {
     if (process.unfinished_kernel.empty()) continue;

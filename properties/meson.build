@@ -79,3 +79,21 @@ test(
   suite: 'properties',
   timeout: 600,
 )
+
+far_properties = executable(
+  'far_offset_properties',
+  'far_offsets/far_test.cpp',
+  dependencies: [test_code, kernels, properties, property_library],
+  link_language: 'cuda',
+)
+# A persistent block cannot skip to its last tile, which takes half a minute and 7 GB.
+foreach suite, filter : {'properties': '-Far.HopperGemm', 'outside': 'Far.HopperGemm'}
+  test(
+    'far offsets',
+    tilecheck,
+    args: ['run', '--', far_properties, '--gtest_filter=' + filter],
+    protocol: 'gtest',
+    suite: suite,
+    timeout: 600,
+  )
+endforeach

@@ -1,6 +1,8 @@
 // hc_prenorm in its three modes.
 #include "kernels/hc_prenorm/hc_prenorm.h"
 
+#include <algorithm>
+
 #include "kernels/gemm/gemm.h"
 #include "properties/operators/support.h"
 
@@ -12,11 +14,17 @@ using namespace kernels;
 // `atol` is for a few results that all cancel, which calc_diff would judge against nothing.
 constexpr Tolerance tolerance{.atol = 1e-5, .calc_diff = 1e-8};
 
-Description in_mode(PrenormMode mode) {
+struct Reach {
+  Sizes m{.max = 260, .tile = 128};
+  Sizes k{.max = 1100, .tile = 64};
+  bool all_rows_far = false;
+};
+
+Description in_mode(PrenormMode mode, const Reach& reach = {}) {
   return [=](Case& c) {
-    const Size m = c.batch("m", {.max = 260, .tile = 128});
+    const Size m = c.batch("m", reach.m);
     const Size n = c.flag("other_n", 30) ? c.size("n", {.max = 50, .tile = 24}) : Size(24);
-    const Size k = row_length(c, "k", {.max = 1100, .tile = 64});
+    const Size k = row_length(c, "k", reach.k);
     const int splits = c.number("splits", mode == PrenormMode::partial ? 1 : 0, 5);
     const bool misaligned = c.flag("misaligned", 15);
     const auto padded = [&](std::size_t element_bytes, bool far_rows) {
@@ -26,13 +34,15 @@ Description in_mode(PrenormMode mode) {
                            .values = {.low = -1, .high = 1},
                            .tolerance = tolerance};
     };
-    const Tensor a = c.input("a", Type::bf16, {m, k}, padded(2, true));
-    const Tensor b = c.input("b", Type::f32, {n, k}, padded(4, false));
+    TensorOptions once = padded(2, true);
+    once.read_budget = 2 * m * k * std::max<std::int64_t>((n + 23) / 24, 1);
+    const Tensor a = c.input("a", Type::bf16, {m, k}, once);
+    const Tensor b = c.input("b", Type::f32, {n, k}, padded(4, reach.all_rows_far));
     Shape rows{m};
     if (mode == PrenormMode::partial) rows.insert(rows.begin(), splits);
     const Tensor sqr_sum = c.output("sqr_sum", Type::f32, rows, {.tolerance = tolerance});
     rows.push_back(n);
-    const Tensor d = c.output("d", Type::f32, rows, padded(4, false));
+    const Tensor d = c.output("d", Type::f32, rows, padded(4, reach.all_rows_far));
 
     const auto arguments = [=](Workspace workspace) {
       return HcPrenormArguments{
@@ -51,6 +61,18 @@ TILECHECK_BATTERY(HcPrenormPartial, in_mode(PrenormMode::partial), .cases = 3);
 TEST(HcPrenorm, MatchesItsReferenceInManyCases) {
   for (const auto mode : {PrenormMode::deterministic, PrenormMode::fast, PrenormMode::partial}) {
     check(in_mode(mode), matches_reference(), {.cases = 15});
+  }
+}
+
+TEST(HcPrenorm, ReadsItsRowsOnce) {
+  check(in_mode(PrenormMode::deterministic, {.m = {1, 3}, .k = {65, 400, 64}}),
+        stays_within_traffic_budget(), {.cases = 30});
+}
+
+TEST(HcPrenorm, TakesRowsThatLieFarApart) {
+  for (const auto mode : {PrenormMode::deterministic, PrenormMode::fast}) {
+    check(in_mode(mode, {.m = {2, 3}, .k = {1, 20}, .all_rows_far = true}), matches_reference(),
+          {.cases = 60});
   }
 }
 

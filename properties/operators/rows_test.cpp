@@ -54,17 +54,19 @@ void describe_row_reduce(Case& c) {
   const bool exact = reduction == Reduction::max || threads == RowThreads::serial;
   const Rows in = draw_rows(c, {.non_finite = exact});
   const Tolerance tolerance{.rtol = exact ? 0 : 1e-5, .atol = exact ? 0 : 1e-6 * in.columns};
-  const Tensor out = c.output("out", Type::f32, {in.rows}, {.tolerance = tolerance});
+  const Tensor out =
+      c.output("out", Type::f32, {in.rows}, {.tolerance = tolerance, .write_budget = 4 * in.rows});
   c.launch = [=] { row_reduce({view(in.x), view(out), reduction, threads}); };
   c.reference = [=] { row_reduce_reference({view(in.x), view(out), reduction, threads}); };
 }
 TILECHECK_BATTERY(RowReduce, describe_row_reduce, .cases = 16);
 
-// Without the maximum subtracted, exp(200) would overflow.
+// Without the maximum subtracted, exp(200) would overflow, and a row far below 0 would vanish.
 void describe_softmax(Case& c) {
   const double reach = c.pick("reach", {4, 200});
-  const Rows in =
-      draw_rows(c, {.low = -reach, .high = reach, .non_finite = c.flag("non_finite", 20)});
+  const double middle = c.pick("middle", {0, -400});
+  const Rows in = draw_rows(
+      c, {.low = middle - reach, .high = middle + reach, .non_finite = c.flag("non_finite", 20)});
   const Type type = in.x.type();
   const Tolerance tolerance{.ulps = 1, .rtol = 2e-5, .atol = 1e-37};
   const Tensor out = c.output("out", type, {in.rows, in.columns}, within(in.layout, tolerance));
@@ -89,6 +91,12 @@ TILECHECK_BATTERY(RmsNorm, describe_rms_norm, .cases = 12);
 TEST(Rows, MatchTheirReferencesInManyCases) {
   for (const auto describe : {describe_row_reduce, describe_softmax, describe_rms_norm}) {
     check(describe, matches_reference(), {.cases = 60});
+  }
+}
+
+TEST(Rows, AreReadOnceInManyCases) {
+  for (const auto describe : {describe_row_reduce, describe_softmax, describe_rms_norm}) {
+    check(describe, stays_within_traffic_budget(), {.cases = 60});
   }
 }
 

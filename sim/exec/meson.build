@@ -107,6 +107,7 @@ exported = static_library(
   'exec_exported',
   'module.cpp',
   'schedule/interrupt.cpp',
+  'schedule/last_blocks.cpp',
   'spaces/device_memory.cpp',
   'spaces/tensor_map.cpp',
   'undefined/memory_states.cpp',

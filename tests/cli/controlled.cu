@@ -121,6 +121,7 @@ void perform(const std::string& action, std::int64_t number, float* x, float* ou
   if (action == "findings") print_findings();
   if (action == "seed") control::set_seed(number);
   if (action == "sms") control::set_sm_count(number);
+  if (action == "last") control::run_only_last_blocks(number);
   if (action == "determinism") control::require_determinism();
 
   if (action == "poke") poke<<<1, 1>>>(x, number);

@@ -135,6 +135,11 @@ class Calls(CommandTest):
             self.lines("sms:3", "count-sms", "sms:0", "count-sms"), ["3 SMs", "132 SMs"]
         )
 
+    def test_only_the_last_blocks_run(self) -> None:
+        result = self.tilecheck("run", CONTROLLED, "last:3", "order", "last:0", "order")
+        self.assertEqual(result.stdout.split(), ["56700000", "01234567"])
+        self.assertIn("not simulated: all but the last blocks of 1 launch,", result.stderr)
+
     def test_a_wrong_call_names_its_cause(self) -> None:
         for action, cause in [
             ("overlap", 'bound_tensor: the tensor "x" has strides that make its rows overlap'),

@@ -8,6 +8,7 @@
 #include "sim/exec/hangs/hang_watch.h"
 #include "sim/exec/schedule/cluster.h"
 #include "sim/exec/schedule/interrupt.h"
+#include "sim/exec/schedule/last_blocks.h"
 
 namespace tilecheck::exec {
 namespace {
@@ -34,6 +35,7 @@ class Grid {
         observer_(observer),
         cluster_size_(static_cast<std::uint32_t>(launch.shape().cluster.count())),
         cluster_count_(launch.cluster_grid().count()),
+        next_cluster_(clusters_left_out(launch.shape())),
         places_(capacity()),
         spares_(workers.size()),
         random_(launch.config.seed),
@@ -71,7 +73,8 @@ class Grid {
   [[nodiscard]] std::size_t capacity() const {
     const std::uint64_t blocks =
         std::uint64_t{launch_.shape().sm_count} * launch_.shape().blocks_per_sm;
-    return std::min(std::max<std::uint64_t>(blocks / cluster_size_, 1), cluster_count_);
+    return std::min(std::max<std::uint64_t>(blocks / cluster_size_, 1),
+                    cluster_count_ - next_cluster_);
   }
 
   void admit_next_cluster(Place& place) {
@@ -157,7 +160,7 @@ class Grid {
   events::LaunchObserver* observer_;
   const std::uint32_t cluster_size_;
   const std::uint64_t cluster_count_;
-  std::uint64_t next_cluster_ = 0;
+  std::uint64_t next_cluster_;
   std::vector<Place> places_;
   std::vector<Place*> occupied_;
   std::vector<Spares> spares_;

@@ -8,8 +8,10 @@
 
 #include "sim/check/kernel_names.h"
 #include "sim/events/tensors.h"
+#include "sim/exec/schedule/last_blocks.h"
 #include "sim/exec/undefined/memory_states.h"
 #include "sim/runtime/core/entry.h"
+#include "sim/runtime/core/error.h"
 #include "tilecheck/control_abi.h"
 
 using namespace tilecheck;
@@ -193,4 +195,13 @@ void tilecheck_require_determinism(bool required) {
 
 void tilecheck_set_sm_count(std::uint32_t count) {
   control_call("set_sm_count", [&](Device& device) { device.machine.set_sm_count(count); });
+}
+
+void tilecheck_run_only_last_blocks(std::uint64_t count) {
+  control_call("run_only_last_blocks", [&](Device& device) {
+    if (device.machine.tracer && count != 0) {
+      unsupported("leaving out blocks while profiling or recording");
+    }
+    exec::run_only_last_blocks(count);
+  });
 }

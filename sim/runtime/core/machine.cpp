@@ -9,6 +9,7 @@
 #include "sim/events/observer_group.h"
 #include "sim/events/tensors.h"
 #include "sim/exec/schedule/interrupt.h"
+#include "sim/exec/schedule/last_blocks.h"
 #include "sim/runtime/core/error.h"
 #include "sim/runtime/core/footprint.h"
 #include "sim/runtime/core/pointer_origins.h"
@@ -122,6 +123,8 @@ bool Machine::run(exec::Kernel& kernel, exec::LaunchConfig config, std::uint64_t
                        pointer_origins(kernel, config.parameters, memory.tensors()), name);
   if (strays.is_needed()) observers.add(&strays);
 
+  if (exec::clusters_left_out(config.shape) != 0)
+    reporter.add_not_simulated("run_only_last_blocks");
   reporter.begin_launch(name);
   exec::interrupt_flag() = false;
   exec::LaunchResult result = races_->run(*executor_, kernel, config, order, observers);

@@ -198,6 +198,13 @@ inline void set_sm_count(std::uint32_t count) {
   if (const auto set = TILECHECK_FIND(tilecheck_set_sm_count)) set(count);
 }
 
+// The launches that follow run only so many blocks, in whole clusters, from the end of their grid;
+// with 0, all of them again. So a tensor of 2^31 elements can be tested at its far end in no time.
+// The report counts the launches that were cut.
+inline void run_only_last_blocks(std::uint64_t count) {
+  if (const auto set = TILECHECK_FIND(tilecheck_run_only_last_blocks)) set(count);
+}
+
 }  // namespace tilecheck::control
 
 #undef TILECHECK_FIND

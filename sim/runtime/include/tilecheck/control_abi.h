@@ -77,5 +77,6 @@ std::uint64_t tilecheck_seed();
 void tilecheck_set_seed(std::uint64_t seed);
 void tilecheck_require_determinism(bool required);
 void tilecheck_set_sm_count(std::uint32_t count);
+void tilecheck_run_only_last_blocks(std::uint64_t count);
 
 }  // extern "C"
