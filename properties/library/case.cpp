@@ -134,6 +134,33 @@ Tensor Case::workspace(const std::string& name, std::size_t bytes) {
   return Tensor(scene_.tensors.back());
 }
 
+Ragged Case::ragged(const std::string& name, Size rows, Sizes lengths, Type type) {
+  // Each length is a draw that shrinks by itself, so with many rows they repeat.
+  constexpr std::int64_t most_draws = 64;
+  const Sizes range = checked(checked(name), lengths);
+  const auto length_of = [&](std::int64_t row) {
+    return scene_
+        .choose(text(name, ".length", (rows.dropped + row) % most_draws), range,
+                [&](Dice& dice) { return dice.size_in(range); })
+        .value;
+  };
+  if (!is_integer(type) || rows < 0) {
+    throw Invalid(text("the offsets ", name, " need an integer type, and 0 rows or more"));
+  }
+  scene_.add(name, Role::input, type, {rows + 1}, {});
+  Ragged ragged{Tensor(scene_.tensors.back()), 0};
+  for (std::int64_t row = 0; row < rows; ++row) {
+    ragged.total.value += length_of(row);
+    ragged.offsets.set({row + 1}, static_cast<double>(ragged.total.value));
+  }
+  assume(ragged.offsets(rows) == static_cast<double>(ragged.total.value),
+         text("the offsets ", name, " fit their type"));
+  // A row that runs alone keeps its contents.
+  const std::int64_t rows_before = rows.is_batch ? scene_.variation.only_row.value_or(0) : 0;
+  for (std::int64_t row = -rows_before; row < 0; ++row) ragged.total.dropped += length_of(row);
+  return ragged;
+}
+
 Tensor Case::routing(const std::string& name, const Shape& shape, std::int64_t rows,
                      const RoutingOptions& options) {
   const std::vector<std::int64_t>& sentinels = options.sentinels;

@@ -19,7 +19,7 @@ struct Format {
 };
 
 // In the order of Type.
-constexpr std::array<Format, 12> formats{{{"f16", 16, 10},
+constexpr std::array<Format, 14> formats{{{"f16", 16, 10},
                                           {"bf16", 16, 7},
                                           {"f32", 32, 23},
                                           {"f64", 64, 52},
@@ -30,7 +30,9 @@ constexpr std::array<Format, 12> formats{{{"f16", 16, 10},
                                           {"i16", 16},
                                           {"i32", 32},
                                           {"u32", 32, 0, false},
-                                          {"i64", 64}}};
+                                          {"i64", 64},
+                                          {"u16", 16, 0, false},
+                                          {"u64", 64, 0, false}}};
 
 const Format& format_of(Type type) { return formats[static_cast<std::size_t>(type)]; }
 
@@ -46,6 +48,7 @@ Bits encode_integer(Type type, double value) {
   const Bits most = is_signed ? sign - 1 : mask;
   if (std::isnan(value)) return 0;
   if (value >= static_cast<double>(most)) return most;
+  if (value >= 0x1p63) return static_cast<Bits>(value);
   return static_cast<Bits>(std::llrint(std::max(value, is_signed ? -1.0 * sign : 0))) & mask;
 }
 
@@ -63,6 +66,7 @@ Bits largest_finite(Type type) {
 }
 
 double decode(Type type, Bits bits) {
+  if (type == Type::u64) return static_cast<double>(bits);
   if (is_integer(type)) return static_cast<double>(integer_of(type, bits));
   if (type == Type::f64) return std::bit_cast<double>(bits);
   if (type == Type::f32) return std::bit_cast<float>(static_cast<std::uint32_t>(bits));
@@ -97,6 +101,7 @@ Bits encode(Type type, double value) {
 }
 
 std::uint64_t ulps_between(Type type, Bits a, Bits b) {
+  if (type == Type::u64) return std::max(a, b) - std::min(a, b);
   const auto place = [type](Bits bits) {
     if (is_integer(type)) return integer_of(type, bits);
     const auto magnitude = static_cast<std::int64_t>(bits & (sign_bit(type) - 1));

@@ -5,6 +5,8 @@ namespace {
 
 using enum Fault;
 
+constexpr long long stall_cycles = 4'000'000'000;  // over two seconds on an H100
+
 __device__ float term(const Gather& g, int slot, int h) {
   const int pos = g.pos[slot];
   if (pos < 0 && g.fault == multiplies_a_sentinel_by_zero) return g.weights[slot] * 0.0F;
@@ -29,6 +31,9 @@ __global__ void gather_kernel(Gather g) {
   if (token == 2 && g.fault == traps_on_the_third_token) __trap();
   while (token == 2 && g.fault == hangs_on_the_third_token &&
          *static_cast<const volatile int*>(g.pos) != -2) {
+  }
+  if (token == 2 && g.fault == stalls_on_the_third_token) {
+    for (const long long start = clock64(); clock64() - start < stall_cycles;) __nanosleep(1000);
   }
 
   const bool backwards = g.fault == sums_backwards_in_large_batches && g.tokens > 2;

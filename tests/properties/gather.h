@@ -24,6 +24,7 @@ enum class Fault : std::uint8_t {
   skips_duplicates,
   overwrites_its_input,
   hangs_on_the_third_token,
+  stalls_on_the_third_token,
   traps_on_the_third_token,
 };
 

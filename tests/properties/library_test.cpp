@@ -48,6 +48,22 @@ TEST(Generators, SizesAimAtEdges) {
   EXPECT_EQ(multiples, (std::set<std::int64_t>{8, 16, 24, 32}));
 }
 
+TEST(Generators, RaggedRowsAimAtEdgesAndAddUp) {
+  std::set<std::int64_t> lengths;
+  survey([&](Case& c) {
+    const Size rows = c.size("rows", {.max = 70});
+    const Ragged ragged = c.ragged("offsets", rows, {.max = 1000, .tile = 128}, Type::u64);
+    EXPECT_EQ(ragged.offsets(0), 0);
+    EXPECT_EQ(ragged.offsets(rows), ragged.total);
+    for (int i = 0; i < rows; ++i) {
+      lengths.insert(std::llround(ragged.offsets(i + 1) - ragged.offsets(i)));
+    }
+  });
+  for (const int edge : {1, 127, 128, 129}) EXPECT_TRUE(lengths.contains(edge)) << edge;
+  EXPECT_EQ(*lengths.begin(), 0);
+  EXPECT_EQ(*lengths.rbegin(), 1000);
+}
+
 TEST(Generators, LayoutsKeepTheirPromises) {
   std::set<std::string> seen;
   survey([&](Case& c) {
@@ -163,6 +179,8 @@ TEST(Tolerances, SegmentsMayBeUnordered) {
 }
 
 TEST(Numbers, RoundToNearestEvenAndSurviveARoundTrip) {
+  EXPECT_EQ(decode(Type::u64, encode(Type::u64, 0x1.8p63)), 0x1.8p63);
+  EXPECT_EQ(encode(Type::u16, 1e9), 0xFFFF);
   EXPECT_EQ(encode(Type::e4m3, 17), 0x58);
   EXPECT_EQ(encode(Type::e4m3, 1e9), 0x7E);
   EXPECT_EQ(encode(Type::f16, 65520), 0x7C00);

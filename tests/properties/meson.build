@@ -27,6 +27,15 @@ test(
   timeout: 300,
 )
 
+test(
+  'suites for irregular kernels',
+  tilecheck,
+  args: ['run', files('../../examples/irregular_kernels.cu')],
+  depends: properties_archive,
+  suite: 'outside',
+  timeout: 300,
+)
+
 foreach system : ['meson', 'cmake', 'tilecheck']
   test(
     'example project with ' + system,

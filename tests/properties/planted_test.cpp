@@ -1,11 +1,16 @@
 // Each planted fault is found by the property that is meant for it, and shrinks to almost nothing.
 // The mended operator passes them all. This runs on a GPU too.
+#include <cuda_runtime_api.h>
 #include <gmock/gmock.h>
 #include <tilecheck/control.h>
 #include <tilecheck/properties.h>
 #include <unistd.h>
 
+#include <cstdio>
 #include <cstdlib>
+#include <fstream>
+#include <memory>
+#include <utility>
 
 #include "tests/properties/gather.h"
 
@@ -57,7 +62,7 @@ struct Planted {
   Fault fault;
   Property (*property)();
   const char* on_simulator;  // what the failure says
-  const char* on_gpu;        // null where a GPU may hide it
+  const char* on_gpu;        // null where a GPU may hide it, or never return
   int tokens = 1;            // the most that is left after shrinking
   int topk = 1;
   int hidden = 1;
@@ -86,7 +91,7 @@ const Planted faults[] = {
     {"Duplicates", Fault::skips_duplicates, matches_reference, "last written\n      by block (0,",
      "and should be", 1, 2},
     {"Input", Fault::overwrites_its_input, matches_reference, "read-only", "was overwritten"},
-    {"Hang", Fault::hangs_on_the_third_token, matches_reference, "deadlock", "it hung", 3},
+    {"Hang", Fault::hangs_on_the_third_token, matches_reference, "deadlock", nullptr, 3},
     {"Trap", Fault::traps_on_the_third_token, matches_reference, "assertion", "launch failed", 3},
 };
 
@@ -107,6 +112,58 @@ TEST_P(PlantedFault, IsFoundAndShrinks) {
 
 INSTANTIATE_TEST_SUITE_P(, PlantedFault, testing::ValuesIn(faults),
                          [](const auto& test) { return test.param.name; });
+
+// It draws so little that a GPU meets the fault only a few times.
+void expect_recovery(Fault fault, const char* words) {
+  const auto describe = [fault](Case& c) {
+    const Size t = c.size("T", {.min = 1, .max = 12});
+    const Tensor out = c.output("out", Type::f32, {t});
+    const Tensor workspace = c.workspace("workspace", 4 * t);
+    c.launch = [=] {
+      cudaMemset(workspace.data(), 0, 4 * t);
+      planted::gather({workspace.data<int>(), nullptr, nullptr, 0, out.data<float>(),
+                       workspace.data<float>(), int(t), 0, 1, fault});
+    };
+    c.reference = [] {};
+  };
+  const Result result = evaluate(describe, matches_reference(), {.seconds = 1});
+  if (std::getenv("SHOW_FAILURES") != nullptr) std::puts(result.message.c_str());
+  ASSERT_THAT(result.message, HasSubstr(words));
+  EXPECT_EQ(result.smallest.at("T"), 3);
+}
+
+TEST(Recovery, FromAStickyError) {
+  expect_recovery(Fault::traps_on_the_third_token,
+                  control::is_simulated() ? "assertion" : "launch failed");
+}
+
+// A kernel that never ends could leave a GPU unusable, so there it only outlasts its second.
+TEST(Recovery, FromAHang) {
+  if (control::is_simulated()) return expect_recovery(Fault::hangs_on_the_third_token, "deadlock");
+  expect_recovery(Fault::stalls_on_the_third_token, "it hung");
+}
+
+// For test_failures.py, which counts the processes that run cases.
+void note_the_process(Case& c) {
+  std::ofstream("processes", std::ios::app) << getpid() << '\n';
+  gather_with(Fault::none)(c);
+  c.verify = nullptr;
+}
+TILECHECK_BATTERY(DISABLED_Noted, note_the_process, .cases = 2);
+
+// For test_failures.py, which counts how often `tilecheck mutate` runs each.
+TEST(Parts, DISABLED_TwoKernels) {
+  for (const Fault fault : {Fault::none, Fault::sums_by_atomics}) {
+    const auto describe = [fault, is_first = std::make_shared<bool>(true)](Case& c) {
+      if (std::exchange(*is_first, false)) {
+        std::puts(fault == Fault::none ? "launching gather_kernel" : "launching gather_by_atomics");
+        std::fflush(stdout);
+      }
+      gather_with(fault)(c);
+    };
+    check(describe, matches_reference(), {.cases = 5});
+  }
+}
 
 // test_failures.py runs these two, which fail.
 TEST(Faulty, DISABLED_SkipsDuplicates) {

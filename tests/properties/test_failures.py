@@ -1,5 +1,6 @@
 """What becomes of a failure: its file, its command, and the process that it ends."""
 
+import json
 import os
 import subprocess
 import sys
@@ -73,6 +74,24 @@ class Failures(unittest.TestCase):
     def test_a_mutant_leaves_no_file(self):
         self.assertIn("shrank 0 times", self.simulate(TILECHECK_MUTANT="none"))
         self.assertEqual(self.saved(), [])
+
+    def test_a_mutant_runs_only_the_searches_that_reach_it(self):
+        options = ["--kind", "drop-guard", "--only", "gather.cu", "--json", "mutants.json"]
+        script = f"{SUITE} --gtest_filter=Parts.* >>log"
+        self.execute(TILECHECK, "mutate", *options, "sh", "-c", script, status=0)
+        mutants = json.loads((self.folder / "mutants.json").read_text())["mutants"]
+        tried = [mutant for mutant in mutants if mutant["fate"] != "not-reached"]
+        for kernel in ("gather_kernel", "gather_by_atomics"):
+            own = [mutant for mutant in tried if kernel in mutant["kernel"]]
+            self.assertTrue(any(mutant["killed"] for mutant in own))
+            runs = (self.folder / "log").read_text().count(f"launching {kernel}")
+            self.assertEqual(runs, 1 + len(own))
+
+    def test_battery_tests_share_a_process(self):
+        output = self.simulate("DISABLED_Noted.*", TILECHECK_ISOLATE="1", status=0)
+        self.assertRegex(output, r"OK \] DISABLED_Noted.IgnoresWorkspace")
+        self.assertRegex(output, r"SKIPPED \] DISABLED_Noted.Verifies")
+        self.assertEqual(len(set((self.folder / "processes").read_text().split())), 1)
 
     def test_a_case_that_ends_its_process_still_shrinks(self):
         test = "Faulty.DISABLED_CrashesOrHangsOnTheHost"

@@ -21,6 +21,12 @@ struct Sizes {
   std::int64_t multiple = 1;  // of which every size is one
 };
 
+// Rows of different lengths, laid end to end.
+struct Ragged {
+  Tensor offsets;  // row i is from offsets(i) up to offsets(i + 1)
+  Size total;      // the extent of the tensors that hold the rows
+};
+
 struct Scene;
 
 // Everything that is drawn has a name, of letters, digits and _, by which it is printed, shrunk and
@@ -67,12 +73,14 @@ class Case {
   // An input whose elements are sentinels, or numbers of rows from 0 to `rows` - 1.
   Tensor routing(const std::string& name, const Shape& shape, std::int64_t rows,
                  const RoutingOptions& options = {});
+  // An input of `rows` + 1 ascending offsets from 0, as CSR matrices and packed sequences have.
+  Ragged ragged(const std::string& name, Size rows, Sizes lengths, Type type = Type::i32);
   // Scratch memory with no initial value. Its shape is {bytes}.
   Tensor workspace(const std::string& name, std::size_t bytes);
 
   // Starts the kernels, on any stream. An exception is a failure.
   std::function<void()> launch;
-  // Sets the outputs to what they should be.
+  // Sets the outputs to what they should be. It finds them as zeros, or an `in_out` as it was.
   std::function<void()> reference;
   // A property of your own: it sees the outputs that the launch gave.
   std::function<bool()> verify;

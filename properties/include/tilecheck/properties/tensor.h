@@ -14,7 +14,22 @@
 
 namespace tilecheck::properties {
 
-enum class Type : std::uint8_t { f16, bf16, f32, f64, e4m3, e5m2, i8, u8, i16, i32, u32, i64 };
+enum class Type : std::uint8_t {
+  f16,
+  bf16,
+  f32,
+  f64,
+  e4m3,
+  e5m2,
+  i8,
+  u8,
+  i16,
+  i32,
+  u32,
+  i64,
+  u16,
+  u64
+};
 
 std::size_t size_of(Type type);
 std::string to_string(Type type);
