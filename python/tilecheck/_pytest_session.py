@@ -28,8 +28,9 @@ def start(config: pytest.Config) -> None:
             sys.stderr.flush()
             os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
         children.leave_the_parents_test()
-        stand_ins.load()
-        stand_ins.serve_pytorch()
+        if not stand_ins.serves_pytorch():  # pytest.main() may be called again
+            stand_ins.load()
+            stand_ins.serve_pytorch()
         session = Session(_options_of(config))
     except (Error, ValueError, OSError) as error:
         raise pytest.UsageError(f"tilecheck: {error}") from None

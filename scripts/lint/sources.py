@@ -78,8 +78,9 @@ def needs_cutlass(path: Path) -> bool:
 
 
 def can_be_parsed(path: Path) -> bool:
-    """False if it needs CUDA 12's headers, or CUTLASS before `./dev test --outside` builds it."""
-    if path.is_relative_to(ROOT / "tests/sim/runtime/cuda12"):
+    """False if it needs CUDA 12's or PyTorch's headers, or CUTLASS before that is installed."""
+    folders = ("tests/sim/runtime/cuda12", "tests/python/suites/extension")
+    if any(path.is_relative_to(ROOT / folder) for folder in folders):
         return False
     return path in build_flags() or not needs_cutlass(path)
 

@@ -132,9 +132,14 @@ def test_an_unfit_pytorch_is_refused(tmp_path, cuda, words):
 
 
 @outside
-def test_pytorch_that_came_first_is_refused(tmp_path):
-    program = f"import pytest, torch; pytest.main({[*PLUGIN, '--tilecheck']})"
-    assert "PyTorch was imported before" in python("-c", program, cwd=tmp_path).stderr
+def test_a_program_must_leave_pytorch_to_its_tests(tmp_path):
+    (tmp_path / "test_it.py").write_text(
+        "import torch\ndef test(): assert torch.ones(1).cuda() + 1"
+    )
+    program = f"import pytest; pytest.main({[*PLUGIN, '--tilecheck']}); "
+    assert python("-c", program * 2, cwd=tmp_path).stdout.count("1 passed") == 2
+    late = python("-c", "import torch; " + program, cwd=tmp_path)
+    assert "PyTorch was imported before" in late.stderr
 
 
 @outside

@@ -11,11 +11,15 @@ from types import ModuleType
 
 from wrapt import register_post_import_hook
 
-from tilecheck import _native, _paths
+from tilecheck import _paths
 from tilecheck._results import UnsupportedError
 
 _STAND_INS = "TILECHECK_STAND_INS"
 _ALLOCATOR = "cudaMallocAsync"
+_TOO_LATE = (
+    "PyTorch was imported before tilecheck could give it the simulator; "
+    "run the tests with `python -m pytest --tilecheck`"
+)
 _REMEDY = (
     "Install its usual build, which needs no GPU: pip install --force-reinstall torch. "
     "Or drop --tilecheck, and give CPU tensors to kernels inside `with tilecheck.simulate():`."
@@ -59,6 +63,11 @@ def set_environment() -> bool:
 
 def load() -> None:
     """A library that is loaded answers to its name, even in a process that has no auditors."""
+    if (
+        "torch" in sys.modules
+        and "libtilecheck_redirect" not in Path("/proc/self/maps").read_text()
+    ):
+        raise UnsupportedError(_TOO_LATE)
     for library in sorted(_paths.stand_in_folder().glob("libcu*.so.*[0-9]"), reverse=True):
         ctypes.CDLL(str(library))
 
@@ -78,11 +87,8 @@ class _BeforePyTorch(importlib.abc.MetaPathFinder):
 
 
 def _after_pytorch(torch: ModuleType) -> None:
-    if not _native.stands_in_for_cuda() or torch.cuda.get_allocator_backend() != _ALLOCATOR:
-        raise UnsupportedError(
-            "PyTorch was imported before tilecheck could give it the simulator; "
-            "run the tests with `python -m pytest --tilecheck`"
-        )
+    if torch.cuda.get_allocator_backend() != _ALLOCATOR:
+        raise UnsupportedError(_TOO_LATE)
     from . import overrides
 
     overrides.install()
