@@ -81,7 +81,9 @@ Campaign existing_campaign(const fs::path& folder) {
 int drive(const Order& order) {
   if (order.uses_slurm) require_slurm();
   if (!order.plan) existing_campaign(order.folder);
-  fs::create_directories(order.folder);
+  std::error_code error;
+  fs::create_directories(order.folder, error);
+  if (error) throw std::system_error(error, "cannot make the folder " + order.folder.string());
   const LockedFile folder(order.folder, O_RDONLY | O_DIRECTORY);
   if (!folder.try_lock()) {
     throw std::runtime_error("another tilecheck is running the campaign in " +

@@ -40,6 +40,9 @@ std::string places_of(const json::object& details) {
     text += fmt::format("  {} {}:{}\n", place.as_object().contains("other") ? "and at" : "at",
                         text_at(place, "file"), number_at(place, "line"));
   }
+  if (source->as_object().contains("nvcc_flags")) {
+    text += fmt::format("  rebuild it with: nvcc {}\n", text_at(*source, "nvcc_flags"));
+  }
   const std::string symbol = text_at(*source, "symbol");
   return symbol.empty() ? text : fmt::format("{}  in kernel {}\n", text, kernel_title(symbol));
 }

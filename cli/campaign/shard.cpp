@@ -72,8 +72,11 @@ class SeedRun {
                           problems_of_run(report, test_results())};
       }
     }
-    fmt::print(stderr, "{}tilecheck: seed {} ended with status {}, and has no result\n",
-               printable(end_of(log_file())), seed_, status);
+    // The campaign's report quotes the last line. With no report, that of the run says why.
+    const std::string log = printable(end_of(log_file()));
+    const bool has_refused = status == status_wrong_call;
+    fmt::print(stderr, "{}tilecheck: seed {} ended with status {}, and has no result\n{}",
+               has_refused ? "" : log, seed_, status, has_refused ? log : "");
     return std::nullopt;
   }
 

@@ -164,6 +164,11 @@ class BadInput(CampaignTest):
         self.assertEqual(shlex.split(command)[-3:], [AWKWARD, AWKWARD, ""])
         self.assertEqual(list(self.folder.rglob("injected")), [])
 
+    def test_a_program_that_cannot_start_is_named(self):
+        (self.folder / "program").write_text("no program")
+        self.campaign("--seeds=1", "program", status=75)
+        self.assertIn("Exec format error", self.stderr)
+
     def test_wrong_calls_leave_nothing(self):
         for words, saying in {
             (): "holds no campaign",
@@ -171,6 +176,7 @@ class BadInput(CampaignTest):
             ("--seeds=0", "program"): "--seeds",
             ("absent",): "no such file",
             ("--sbatch=--time=1", "program"): "needs --slurm",
+            ("--folder=program", "program"): "cannot make the folder",
             ("--folder=.", "program"): "holds other files",
             ("--first-seed", str(2**64 - 1), "program"): "2^64",
         }.items():
