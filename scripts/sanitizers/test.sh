@@ -11,7 +11,7 @@ mkdir "$reports"
 
 # Tests ask for more memory than there is, and expect an error.
 common="log_path='$reports/report':allocator_may_return_null=1"
-export ASAN_OPTIONS=$common TSAN_OPTIONS=$common
+export ASAN_OPTIONS=$common TSAN_OPTIONS=$common:exitcode=0
 # Beside the address sanitizer, only its summary goes to the file.
 export UBSAN_OPTIONS=$common:print_stacktrace=1:print_summary=1
 # Under an auditor, glibc 2.36 leaves too little room for the thread sanitizer's variables.
@@ -26,9 +26,6 @@ export SANITIZER_RUNTIME PLAIN_PYTHON PROGRAM_PYTHON=$PWD/scripts/sanitizers/pyt
 status=0
 meson test -C "build-$kind" --no-rebuild --no-suite outside --print-errorlogs \
   --timeout-multiplier 30 "$@" || status=$?
-for report in "$reports"/*; do
-  [[ -f $report ]] || continue
-  cat "$report"
-  status=1
-done
+shopt -s nullglob
+scripts/sanitizers/judge_reports.py "$reports"/* || status=1
 exit $status

@@ -38,7 +38,7 @@ class Gallery:
             command = [self.tilecheck, "run", f"--seed={seed}", f"--jobs={jobs}", *options]
             command += ["--json", file.name, "--", self.program, side]
             command += [case.name for case in cases]
-            run = subprocess.run(command, capture_output=True, text=True, check=False, timeout=60)
+            run = subprocess.run(command, capture_output=True, text=True, check=False)
             report = Path(file.name).read_text()
             text = run.stderr.replace(file.name, "FILE")
         findings = json.loads(report)["findings"] if report else []

@@ -26,6 +26,12 @@ bool AccessCheck::repeats_a_store(ShadowPage& page, const Piece& part) {
       const Track track = format.track_of(format.actor(earlier));
       if (earlier >= format.base() && track != format.track_of(format.actor(part.cell)))
         return false;
+      // Another host thread has announced its store, but its bytes may not be there yet.
+      if (launch_.is_parallel() && accessor_.space == events::Space::global &&
+          earlier >= format.base() && format.cluster(earlier) != format.cluster(part.cell)) {
+        launch_.must_rerun = is_abandoned_ = true;
+        return false;
+      }
       has_rival = true;
       if (plane.key.role == Role::write) last_write = earlier;
     }
