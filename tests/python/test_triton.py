@@ -83,7 +83,7 @@ def test_a_scalar_may_be_updated_in_place_unless_other_threads_use_it():
 def normalise(x, BLOCK: tl.constexpr):
     offsets = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
     row = tl.load(x + offsets)
-    tl.store(x + offsets, row * tl.rsqrt(tl.sum(row * row)))
+    tl.store(x + offsets, row * tl.exp(-0.5 * tl.log(tl.sum(row * row))))
 
 
 @pytest.mark.parametrize("width", [8, 64, 128])

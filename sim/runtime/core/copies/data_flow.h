@@ -4,7 +4,9 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "sim/ptx/module.h"
@@ -30,29 +32,36 @@ inline bool is_arithmetic(const ptx::Instruction& instruction) {
 
 class Writers {
  public:
-  explicit Writers(const ptx::Function& kernel)
-      : counts_(kernel.registers.size()), last_(kernel.registers.size()) {
+  explicit Writers(const ptx::Function& kernel) : writers_(kernel.registers.size()) {
     for (const ptx::Instruction& instruction : kernel.body) {
       if (instruction.operands.empty() || instruction.operands[0].kind == Kind::address) continue;
       for_each_register(instruction.operands[0], [&](std::uint32_t reg) {
-        ++counts_[reg];
-        last_[reg] = &instruction;
+        std::optional<const ptx::Instruction*>& writer = writers_[reg];
+        const bool is_plain = !instruction.guard && instruction.operands[0].kind == Kind::reg;
+        const bool agrees = !writer || (*writer != nullptr && is_repeat(**writer, instruction));
+        writer = is_plain && agrees ? &instruction : nullptr;
       });
     }
   }
 
-  // Null unless one instruction, with no guard, writes the register and nothing else.
+  // Null unless one instruction, which may be repeated, writes the register and nothing else.
   [[nodiscard]] const ptx::Instruction* of(const ptx::Operand& operand) const {
-    if (operand.kind != Kind::reg || operand.negated || counts_[operand.index] != 1) return nullptr;
-    const ptx::Instruction* writer = last_[operand.index];
-    return !writer->guard && writer->operands[0].kind == Kind::reg ? writer : nullptr;
+    if (operand.kind != Kind::reg || operand.negated) return nullptr;
+    return writers_[operand.index].value_or(nullptr);
   }
 
  private:
   using Kind = ptx::Operand::Kind;
 
-  std::vector<std::uint32_t> counts_;
-  std::vector<const ptx::Instruction*> last_;
+  static bool is_repeat(const ptx::Instruction& a, const ptx::Instruction& b) {
+    const auto fields = [](const ptx::Operand& operand) {
+      return std::tie(operand.kind, operand.negated, operand.index, operand.value, operand.name);
+    };
+    return a.opcode == b.opcode && a.modifiers == b.modifiers &&
+           std::ranges::equal(a.operands, b.operands, {}, fields, fields);
+  }
+
+  std::vector<std::optional<const ptx::Instruction*>> writers_;
 };
 
 }  // namespace tilecheck::runtime

@@ -19,7 +19,7 @@ using Threads = std::bitset<check::most_threads>;  // by threadIdx.x
 
 const Threads all_threads = ~Threads{};
 
-// What follows from threadIdx.x alone, through registers that are written once.
+// What follows from threadIdx.x alone, through registers that have one writer.
 class Guards {
  public:
   explicit Guards(const ptx::Function& kernel) : writers_(kernel) {}
@@ -96,8 +96,28 @@ Threads whole_warps(const Threads& some) {
   return whole;
 }
 
-// For each register, the threads in which its value may have an effect. Control flow is ignored,
-// which can only add threads.
+// What lies between a branch and where its paths meet again, if that is only arithmetic.
+std::optional<std::span<const ptx::Instruction>> skipped_arithmetic(
+    const ptx::Function& kernel, const ptx::Instruction& branch) {
+  if (branch.opcode != "bra") return std::nullopt;
+  const std::size_t first = &branch - kernel.body.data();
+  std::size_t end = first + 1;
+  for (std::size_t at = first; at < end; ++at) {
+    const ptx::Instruction& instruction = kernel.body[at];
+    if (is_arithmetic(instruction)) continue;
+    if (instruction.opcode != "bra" || instruction.operands.size() != 1 ||
+        instruction.operands[0].kind != Kind::label) {
+      return std::nullopt;
+    }
+    const std::size_t target = kernel.labels[instruction.operands[0].index];
+    if (target <= at) return std::nullopt;
+    end = std::max(end, target);
+  }
+  return std::span(kernel.body).subspan(first, end - first);
+}
+
+// For each register, the threads in which its value may have an effect. The order of
+// instructions is ignored, which can only add threads.
 std::vector<Threads> users_of_registers(const ptx::Function& kernel, Guards& guards) {
   std::vector<Threads> users(kernel.registers.size());
   for (bool changed = true; std::exchange(changed, false);) {
@@ -109,6 +129,10 @@ std::vector<Threads> users_of_registers(const ptx::Function& kernel, Guards& gua
         for_each_register(inputs[0], [&](std::uint32_t reg) { threads |= users[reg]; });
         if (is_exchange) threads = whole_warps(threads);
         inputs = inputs.subspan(1);
+      } else if (const auto skipped = skipped_arithmetic(kernel, instruction)) {
+        for (const ptx::Instruction& other : *skipped) {
+          for_each_register(other.operands[0], [&](std::uint32_t reg) { threads |= users[reg]; });
+        }
       } else {
         threads = guards.may_run(instruction);
         if (!inputs.empty() && instruction.opcode == "ld") inputs = inputs.subspan(1);
