@@ -76,7 +76,7 @@ need_group() {
   local names environment group package
   mapfile -t names < <(packages debian "$@")
   need_debian "${names[@]}"
-  for environment in python python-tests older-triton; do
+  for environment in python python-tests; do
     mapfile -t names < <(packages $environment "$@")
     need_python $environment "${names[@]}"
   done

@@ -15,12 +15,6 @@ pytest = ['-m', 'pytest', '-q', '-p', 'no:cacheprovider']
 foreach name : ['launching', 'manual', 'operators', 'properties_on_the_cpu', 'triton']
   test('python ' + name, test_python, args: [pytest, files(f'test_@name@.py')], kwargs: python_test)
 endforeach
-test(
-  'python older triton',
-  find_program('with_older_triton.sh'),
-  args: [pytest, files('test_older_triton.py', 'test_triton.py')],
-  kwargs: python_test + {'suite': 'outside'},
-)
 test('python installing', find_program('test_installing.sh'), suite: 'outside', timeout: 3600)
 
 plugin = ['-p', 'tilecheck.pytest_plugin', '--tilecheck']
@@ -51,6 +45,7 @@ here = meson.current_source_dir()
 older_ffi = 'apache-tvm-ffi-0.1.11'
 # Each has pytest's arguments, and the overlays of scripts/packages.txt that it runs with.
 foreach name, run : {
+  'triton 3.6': [files('test_older_triton.py', 'test_triton.py'), ['triton-3.6.0']],
   'tilelang further': [files('test_tilelang_further.py'), []],
   'tilelang on cuda': [[plugin, files('test_tilelang_on_cuda.py')], []],
   'tilelang 0.1.9': [any_version, ['tilelang-0.1.9', older_ffi]],
