@@ -1,6 +1,7 @@
 #include "traces/prediction.h"
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 #include "traces/residency/study.h"
@@ -10,6 +11,7 @@ namespace {
 
 // Each has caches of its own. One that has been quiet while this many others ran starts afresh.
 constexpr std::size_t remembered_processes = 16;
+constexpr std::size_t most_held_bytes = 4 << 20;
 
 }  // namespace
 
@@ -85,13 +87,30 @@ void Prediction::begin_launch(const stream::LaunchRecord& launch) {
 void Prediction::add_block(stream::BlockStream& stream) {
   if (!is_replayed_) return;
   processes_.front().counters.add_block(stream);
-  if (gpu_) gpu_->add_block(stream);
+  if (!gpu_) return;
+  held_bytes_ += sizeof stream + stream.patterns.size() * sizeof(stream::Pattern) +
+                 stream.scatters.size() * sizeof(stream::Scatter);
+  for (const stream::WarpStream& warp : stream.warps) {
+    held_bytes_ += sizeof warp + warp.words().size_bytes();
+  }
+  if (held_blocks_ == held_.size()) held_.emplace_back();
+  std::swap(held_[held_blocks_++], stream);
+  if (held_bytes_ >= most_held_bytes) time_held_blocks();
+}
+
+void Prediction::time_held_blocks() {
+  held_bytes_ = 0;
+  if (!gpu_) return;
+  for (stream::BlockStream& block : std::span(held_).first(std::exchange(held_blocks_, 0))) {
+    gpu_->add_block(block);
+  }
 }
 
 void Prediction::end_launch(stream::LaunchEnd end) {
   Models& models = processes_.front();
   if (!is_replayed_) return;
   models.counters.end_launch(end);
+  time_held_blocks();
   const auto time = gpu_ ? std::optional(gpu_->end_launch()) : std::nullopt;
   if (models.study) {
     models.study->end_launch(end, time ? std::optional(time->seconds * 1e9) : std::nullopt);

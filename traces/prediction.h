@@ -67,12 +67,18 @@ class Prediction final : public stream::TraceSink {
  private:
   struct Models;
 
+  void time_held_blocks();
+
   devices::Profile device_;
   Options options_;
   std::list<Residency> residency_;
   std::list<Models> processes_;  // the current one first
   std::vector<PredictedLaunch> launches_;
   std::optional<timing::Gpu> gpu_;
+  // The two replays take long turns, since the host's cache has room for only one.
+  std::vector<stream::BlockStream> held_;  // for the timed one
+  std::size_t held_blocks_ = 0;
+  std::size_t held_bytes_ = 0;
   bool is_wanted_ = false;
   bool is_replayed_ = false;
 };

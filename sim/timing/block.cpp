@@ -71,7 +71,7 @@ void Block::start(stream::BlockStream& next, const Launch& launch, const devices
   }
   meetings.assign(stream.meetings.size(), {});
   for (Warp& warp : warps) {
-    warp.steps = &stream.warps[warp.index];
+    warp.steps = stream.warps[warp.index].words();
     warp.position = warp.gathered_until = 0;
     warp.loaded_slots = 0;
     warp.writes_end = 0;

@@ -48,7 +48,7 @@ struct GatheredAccess {
 // lines.
 struct alignas(64) Warp {
   Block* block = nullptr;
-  const stream::WarpStream* steps = nullptr;
+  std::span<const std::uint32_t> steps;  // as a stream::WarpStream has them
   Ticks time = 0;
   stream::WarpStream::Position position = 0;
   stream::WarpStream::Position gathered_until = 0;  // accesses before this are in a stretch
@@ -76,6 +76,13 @@ struct alignas(64) Warp {
   boost::container::small_vector<GatheredAccess, 4> accesses;
   std::array<Ticks, events::Stretch::slots> slot_ends{};  // meaningful for the loaded ones
 
+  // Moves `at` to the next step.
+  stream::Step read(stream::WarpStream::Position& at) const {
+    const std::uint32_t* next = &steps[at];
+    const stream::Step step = stream::WarpStream::unpack(next);
+    at = next - steps.data();
+    return step;
+  }
   Groups& groups_of(events::Completion queue) {
     groups.resize(static_cast<std::size_t>(events::Completion::mbarrier) + 1);
     return groups[static_cast<std::size_t>(queue)];

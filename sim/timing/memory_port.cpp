@@ -18,7 +18,8 @@ void MemoryPort::begin_launch(Launch& launch, const devices::Timing& timing) {
   bulk_latency_ = ticks_of(timing.memory.bulk_cycles);
 }
 
-Ticks MemoryPort::access(const Warp& warp, const GatheredAccess& access, Ticks time) {
+[[gnu::flatten]] Ticks MemoryPort::access(const Warp& warp, const GatheredAccess& access,
+                                          Ticks time) {
   const Block& block = *warp.block;
   const PatternUse& use = block.patterns[access.pattern];
   const memory::Route route = use.plan.route;

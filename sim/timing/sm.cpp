@@ -1,8 +1,12 @@
 // Scheduling, arithmetic and accesses. sm_waits.cpp has the rest.
 #include "sim/timing/sm.h"
 
+#include <algorithm>
 #include <bit>
+#include <functional>
 #include <utility>
+
+#include "sim/memory/inner_loop.h"
 
 namespace tilecheck::timing {
 namespace {
@@ -76,11 +80,12 @@ void Sm::resume(Warp& warp, Ticks time) {
 }
 
 void Sm::schedule(const Warp& warp) {
-  ready_.push(static_cast<std::uint64_t>(warp.time - launch_->start) << id_bits | warp.id);
+  ready_.push_back(static_cast<std::uint64_t>(warp.time - launch_->start) << id_bits | warp.id);
+  std::ranges::push_heap(ready_, std::greater{});
 }
 
 Ticks Sm::next_warp_time() const {
-  return ready_.empty() ? never : launch_->start + static_cast<Ticks>(ready_.top() >> id_bits);
+  return ready_.empty() ? never : launch_->start + static_cast<Ticks>(ready_.front() >> id_bits);
 }
 
 Ticks Sm::next_l1_time() const {
@@ -91,8 +96,34 @@ Ticks Sm::next_job_time() const {
   return jobs_.empty() ? never : std::max(port_.engine_free_at(), jobs_.front().time);
 }
 
+// Every other SM has run since this one did, so the host has lost what its warps need.
+void Sm::prepare_warps() const {
+  constexpr std::size_t host_line = 64;
+  constexpr std::size_t hot_lines = 5;  // of a Warp
+  std::array<const Warp*, 64> due;
+  std::size_t count = 0;
+  for (const std::uint64_t entry : ready_) {
+    const bool is_due = launch_->start + static_cast<Ticks>(entry >> id_bits) < until_;
+    due[count] = warps_[entry % (1U << id_bits)];
+    count += is_due && count + 1 < due.size() ? 1 : 0;
+  }
+  for (const Warp* warp : std::span(due).first(count)) {
+    for (std::size_t line = 0; line < hot_lines; ++line) {
+      memory::prefetch_on_host(reinterpret_cast<const char*>(warp) + line * host_line);
+    }
+  }
+  for (const Warp* warp : std::span(due).first(count)) {
+    memory::prefetch_on_host(warp->steps.data() + warp->position);
+    const std::span<const PatternUse> patterns = warp->block->patterns;
+    for (const PatternUse& use : patterns.first(std::min<std::size_t>(patterns.size(), 3))) {
+      memory::prefetch_on_host(&use);
+    }
+  }
+}
+
 Ticks Sm::run(Ticks until) {
   until_ = until;
+  prepare_warps();
   for (;;) {
     const Ticks warp_time = next_warp_time();
     const Ticks l1_time = next_l1_time();
@@ -101,9 +132,9 @@ Ticks Sm::run(Ticks until) {
     if (next == l1_time) {
       serve_l1_queue();
     } else if (next == warp_time) {
-      Warp& warp = *warps_[ready_.top() % (1U << id_bits)];
-      ready_.pop();
-      if (!ready_.empty()) __builtin_prefetch(warps_[ready_.top() % (1U << id_bits)]);
+      Warp& warp = *warps_[ready_.front() % (1U << id_bits)];
+      std::ranges::pop_heap(ready_, std::greater{});
+      ready_.pop_back();
       advance(warp);
     } else {
       serve_copy_engine();
@@ -118,12 +149,12 @@ void Sm::advance(Warp& warp) {
 }
 
 bool Sm::take_step(Warp& warp) {
-  if (warp.position == warp.steps->end()) {
+  if (warp.position == warp.steps.size()) {
     finish_work(*warp.block->cluster, warp.time);
     return false;
   }
   const stream::WarpStream::Position before = warp.position;
-  const Step step = warp.steps->read(warp.position);
+  const Step step = warp.read(warp.position);
   if (step.kind == Step::Kind::stretch) {
     if (before >= warp.gathered_until) enter(warp, step.index);
   } else if (!step.is_access()) {
@@ -163,8 +194,8 @@ void Sm::gather(Warp& warp, std::uint32_t stretch) {
   warp.turns = 1;
   bool only_accesses = true;
   stream::WarpStream::Position at = warp.position;
-  for (auto next = at; next != warp.steps->end(); at = next) {
-    const Step step = warp.steps->read(next);
+  for (auto next = at; next != warp.steps.size(); at = next) {
+    const Step step = warp.read(next);
     if (step.kind == Step::Kind::on_chip_access) {
       const RunUse& use = block.runs[step.index];
       (use.is_awaited ? warp.shared_use[std::min(use.stage, last_stage)] : warp.unawaited_use) +=

@@ -4,7 +4,6 @@
 #include <array>
 #include <cstdint>
 #include <deque>
-#include <queue>
 #include <vector>
 
 #include "sim/timing/block.h"
@@ -52,6 +51,7 @@ class Sm {
   bool wait_for_groups(Warp& warp, const stream::Step& step);
   bool wait_for_flag(Warp& warp, const stream::Step& step);
 
+  void prepare_warps() const;
   void advance(Warp& warp);
   void enter(Warp& warp, std::uint32_t stretch);
   void gather(Warp& warp, std::uint32_t stretch);
@@ -75,8 +75,8 @@ class Sm {
   Launch* launch_ = nullptr;
   std::vector<Cluster*>* finished_ = nullptr;
   std::vector<Warp*> warps_;  // by id
-  // Each is a time, with a warp's id in its low bits.
-  std::priority_queue<std::uint64_t, std::vector<std::uint64_t>, std::greater<>> ready_;
+  // A heap, the earliest first. Each is a time, with a warp's id in its low bits.
+  std::vector<std::uint64_t> ready_;
   std::deque<Warp*> l1_queue_;
   std::deque<Job> jobs_;
   Ticks until_ = 0;
