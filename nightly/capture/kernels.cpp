@@ -40,9 +40,10 @@ void mirror_variables(void** module, Mirrors& mirrors) {
   for (auto entry = first; entry != end; ++entry) {
     const Variable& variable = entry->second;
     void* address = variable.managed_pointer != nullptr ? *variable.managed_pointer : nullptr;
-    if (variable.symbol != nullptr && TILECHECK_REAL(cudaPeekAtLastError)() == cudaSuccess &&
-        TILECHECK_REAL(cudaGetSymbolAddress)(&address, variable.symbol) != cudaSuccess) {
-      TILECHECK_REAL(cudaGetLastError)();  // the error is not the program's
+    if (variable.symbol != nullptr) {
+      const bool had_an_error = TILECHECK_REAL(cudaPeekAtLastError)() != cudaSuccess;
+      TILECHECK_REAL(cudaGetSymbolAddress)(&address, variable.symbol);
+      if (!had_an_error) TILECHECK_REAL(cudaGetLastError)();  // a new one is not the program's
     }
     mirrors.add_variable(reinterpret_cast<std::uintptr_t>(address), variable.bytes, variable.name,
                          variable.is_constant);

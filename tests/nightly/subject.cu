@@ -1,6 +1,7 @@
 // Launches whose results two targets may or must share: subject STEP...
 // With PLANT=STEP, that step's kernel gives a wrong result from the same arguments, as one target's
 // would if the other were wrong. SCHEDULE is the seed of the simulator's schedule.
+#include <cooperative_groups.h>
 #include <cuda.h>
 #include <tilecheck/control.h>
 #include <tilecheck/nightly.h>
@@ -51,6 +52,11 @@ __global__ void spread_junk(const int* in, int* out) {
 __global__ void point(int** table, int* to) { table[place()] = to + place(); }
 
 __global__ void follow(int* const* table) { *table[place()] = 7 + planted_error(); }
+
+__global__ void meet(int* out) {
+  cooperative_groups::this_grid().sync();
+  out[place()] = 1;
+}
 
 __global__ void reread(const int4* in, int elements, int rounds, int* out) {
   int sum = 0;
@@ -119,6 +125,11 @@ bool take_step(const std::string& step, const int* in, bool is_planted) {
     take_tickets<<<blocks, threads>>>(out);
     copy<<<blocks, threads>>>(out, allocate());
   }
+  if (step == "grid") {
+    int* argument = out;
+    void* arguments[] = {&argument};
+    cudaLaunchCooperativeKernel(meet, blocks, threads, arguments);
+  }
   if (step == "race") race<<<blocks, threads>>>(out);
   if (step == "junk") {
     int* const half = allocate();
@@ -150,6 +161,7 @@ int main(int argc, char** argv) {
   tilecheck::nightly::begin_section("steps");
   const char* const planted = std::getenv("PLANT");
   int* const in = allocate();
+  cudaSetDevice(-1);  // an error that is never collected must not hide anything
   fill<<<blocks, threads>>>(in, 0);
   for (int i = 1; i < argc; ++i) {
     const bool is_planted = planted != nullptr && std::string(planted) == argv[i];

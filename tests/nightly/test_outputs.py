@@ -9,7 +9,7 @@ MENDED = "--gtest_filter=Mended.MatchesReference:Mended.IsDeterministic:Mended.R
 
 class Agreement(NightlyTest):
     def test_the_same_bits_pass_under_another_schedule_and_at_other_addresses(self):
-        self.write(program("all", "twice", "graph", "driver", "sum", "pointers"))
+        self.write(program("all", "twice", "graph", "driver", "pointers", "grid"))
         self.night(PASSED, SCHEDULE="5")
         launches = {"same": 7, "excused": 0, "different": 0, "not_compared": 0}
         self.assertEqual(self.result("all")["launches"], launches)

@@ -186,7 +186,10 @@ events::BlockObserver* Footprint::begin_block(const events::BlockId& block) {
 void Footprint::end_block(const events::BlockId& block, events::BlockObserver* /*observer*/) {
   const std::unique_ptr<Block> ended = std::move(blocks_.extract(block.ordinal).mapped());
   marks_.read.merge(ended->read);
-  marks_.written.merge(ended->written);
+  for (const std::uint64_t base : ended->written) {
+    // The heap and the grid's barrier are the driver's, and have names that no variable can.
+    if (memory_->nearest(base)->name.find(' ') == std::string::npos) marks_.written.insert(base);
+  }
   for (const events::SiteId site : ended->atomics) {
     if (reading_->ordering_atomics.contains(sites_[site].ptx_line)) ended->unordered.insert(site);
   }
