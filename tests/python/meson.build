@@ -52,6 +52,7 @@ foreach name, run : {
   'tilelang 0.1.12': [any_version, ['tilelang-0.1.12', older_ffi]],
   'tilelang 0.1.15': [any_version, ['tilelang-0.1.15']],
   'tile-kernels 1': [[plugin, here / 'tile_kernels_1'], ['tile-kernels-1.0.0']],
+  'tile-kernels 2': [[plugin, here / 'tile_kernels_2'], ['tile-kernels-2.1.0']],
 }
   paths = [python_test['env']['PYTHONPATH']]
   foreach overlay : run[1]

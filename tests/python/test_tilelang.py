@@ -181,9 +181,7 @@ def test_the_inferred_fragment_is_ours(mma):
     assert eval(str(index), place).tolist() == ours["index"]
 
 
-def test_autotuning_checks_every_configuration_and_takes_the_fastest(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)  # for autotuner.log
-
+def untuned_increment():
     @tilelang.autotune(configs=[{"blocks": 1}, {"blocks": 64}], ref_prog=lambda x: x + 1)
     @tilelang.jit(out_idx=[-1])
     def increment(blocks=1):
@@ -196,6 +194,12 @@ def test_autotuning_checks_every_configuration_and_takes_the_fastest(tmp_path, m
 
         return increment
 
+    return increment
+
+
+def test_autotuning_checks_every_configuration_and_takes_the_fastest(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # for autotuner.log
+    increment = untuned_increment()
     with tilecheck.simulate() as run:
         kernel = increment()
         assert {one.grid[0] for one in run.launches} == {1, 64}

@@ -1,10 +1,9 @@
 """A TileLang test as one writes it for a GPU. Run it with `pytest --tilecheck`."""
 
-import tilelang
-import tilelang.language as T
 import tilelang.testing
 import torch
 from gemm import gemm
+from test_tilelang import untuned_increment
 
 # Compiled as the file is collected.
 KERNEL = gemm(200, 264, 136, True)
@@ -38,18 +37,6 @@ def test_the_profiler():
 
 def test_autotuning(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-    @tilelang.autotune(configs=[{"blocks": 1}, {"blocks": 64}], ref_prog=lambda x: x + 1)
-    @tilelang.jit(out_idx=[-1])
-    def increment(blocks=1):
-        @T.prim_func
-        def increment(x: T.Tensor((8192,), T.float32), out: T.Tensor((8192,), T.float32)):
-            with T.Kernel(blocks, threads=32) as block:
-                for step in T.serial(256 // blocks):
-                    at = (step * blocks + block) * 32 + T.get_thread_binding()
-                    out[at] = x[at] + 1
-
-        return increment
-
+    increment = untuned_increment()
     assert increment().config == {"blocks": 64}
     assert increment()(torch.ones(8192, device="cuda")).sum() == 2 * 8192

@@ -1,4 +1,4 @@
-"""Forward and backward, within the tolerances of the package's own tests."""
+"""Forward and backward."""
 
 import torch
 from tile_kernels import torch as reference
@@ -24,12 +24,12 @@ def outputs_and_gradients(function, arguments):
     return [*outputs, *(leaf.grad for leaf in leaves if torch.is_tensor(leaf))]
 
 
-def assert_matches(function, expected_function, *arguments, atol=1e-4, rtol=1e-4):
+def assert_matches(function, expected_function, *arguments):
     ours = outputs_and_gradients(function, arguments)
     theirs = outputs_and_gradients(expected_function, arguments)
     for value, expected in zip(ours, theirs, strict=True):
-        last_place = 2**-7 if value.dtype == torch.bfloat16 else 0
-        torch.testing.assert_close(value, expected, atol=atol, rtol=max(rtol, last_place))
+        rtol = 2**-7 if value.dtype == torch.bfloat16 else 1e-4
+        torch.testing.assert_close(value, expected, atol=1e-4, rtol=rtol)
 
 
 def test_expand_to_mhc():
@@ -54,7 +54,7 @@ def test_sinkhorn_normalize():
 
 def test_pre_apply_mix():
     arguments = (per_token(STREAMS, HIDDEN, dtype=torch.bfloat16), per_token(STREAMS, 1))
-    assert_matches(ops.mhc_pre_apply_mix, reference.mhc_pre_apply_mix_ref, *arguments, atol=1e-2)
+    assert_matches(ops.mhc_pre_apply_mix, reference.mhc_pre_apply_mix_ref, *arguments)
 
 
 def post_arguments():
@@ -79,7 +79,7 @@ def test_pre_norm_fn():
     arguments = (*norm_arguments(), 1 + randn(STREAMS * HIDDEN) * 0.1, 1e-6)
     ours = outputs_and_gradients(unfused, arguments)
     theirs = outputs_and_gradients(reference.mhc_pre_norm_fn_ref, arguments)
-    # The products are TF32's, and these four differ in size by a factor of 10,000.
+    # The products are TF32's, and these four differ greatly in size.
     for value, expected in zip(ours, theirs, strict=True):
         last_place = 2**-7 if value.dtype == torch.bfloat16 else 0
         atol = 1e-3 * float(expected.abs().max())
