@@ -29,6 +29,12 @@ constexpr int worker_socket = 198;  // its descriptor in the worker
 constexpr double seconds_to_start = 120;
 constexpr std::size_t own_subject = SIZE_MAX;  // in a question, for a place among the batteries'
 
+// There is one worker at a time, which may outlast its Worker.
+struct {
+  pid_t process = 0;
+  int socket = -1;
+} running;
+
 enum class Stage : std::uint8_t { ready, launching, done, done_and_lost };
 
 std::ostream& operator<<(std::ostream& out, const Choices& choices) {
@@ -136,13 +142,13 @@ void Worker::start() {
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, ends[1], worker_socket);
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-  const int error = posix_spawn(&process_, "/proc/self/exe", &actions, nullptr,
+  const int error = posix_spawn(&running.process, "/proc/self/exe", &actions, nullptr,
                                 pointers_to(words).data(), pointers_to(environment).data());
   posix_spawn_file_actions_destroy(&actions);
   close(ends[1]);
-  socket_ = ends[0];
-  if (error != 0) process_ = 0;
-  const std::string greeting = receive_message(socket_, seconds_to_start).value_or("");
+  running.socket = ends[0];
+  if (error != 0) running.process = 0;
+  const std::string greeting = receive_message(running.socket, seconds_to_start).value_or("");
   Verdict verdict{Verdict::Status::invalid,
                   "the process for the cases did not reach this search: does the test do the same "
                   "in every run?"};
@@ -157,26 +163,26 @@ void Worker::start() {
 
 int Worker::stop() {
   int status = 0;
-  if (process_ != 0) {
-    kill(process_, SIGKILL);
-    while (waitpid(process_, &status, 0) < 0 && errno == EINTR) {
+  if (running.process != 0) {
+    kill(running.process, SIGKILL);
+    while (waitpid(running.process, &status, 0) < 0 && errno == EINTR) {
     }
   }
-  if (socket_ >= 0) close(socket_);
-  process_ = 0;
-  socket_ = -1;
+  if (running.socket >= 0) close(running.socket);
+  running.process = 0;
+  running.socket = -1;
   return status;
 }
 
 Verdict Worker::judge(const Question& question) {
-  if (process_ == 0) start();
+  if (running.process == 0) start();
   std::ostringstream out;
   out << errand_.battery.value_or(own_subject) << ' ' << question.choices << question.explain << ' '
       << std::quoted(question.section);
-  send_message(socket_, out.str());
+  send_message(running.socket, out.str());
   Verdict verdict{.made = question.choices};
   for (;;) {
-    const std::optional<std::string> message = receive_message(socket_, errand_.seconds);
+    const std::optional<std::string> message = receive_message(running.socket, errand_.seconds);
     if (!message || message->empty()) {
       const int status = stop();
       verdict.status = Verdict::Status::failed;

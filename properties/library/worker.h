@@ -2,8 +2,6 @@
 // only be ended by killing it.
 #pragma once
 
-#include <sys/types.h>
-
 #include <cstddef>
 #include <optional>
 #include <string>
@@ -46,9 +44,6 @@ class Worker {
   void start();
   // Returns its wait status.
   static int stop();
-
-  static inline pid_t process_ = 0;
-  static inline int socket_ = -1;
 
   Errand errand_;
   bool has_seen_a_failure_ = false;
