@@ -126,6 +126,8 @@ TEST(Far, AttentionHeads) {
   check_attention({1, 2, limit / 64, 64});
   check_attention({1, 2, limit / 63 + 1, 63});
   check_attention({1, 17, limit / 64 / 16, 64});
+  check_attention({1, 64, limit / 64 / 32, 64});
+  check_attention({1, 128, limit / 63 / 63 + 1, 63});
 }
 
 // The extents are batches, M, N and K.
