@@ -45,6 +45,7 @@ here = meson.current_source_dir()
 older_ffi = 'apache-tvm-ffi-0.1.11'
 # Each has pytest's arguments, and the overlays of scripts/packages.txt that it runs with.
 foreach name, run : {
+  'triton 3.4': [files('test_triton.py'), ['triton-3.4.0']],
   'triton 3.6': [files('test_older_triton.py', 'test_triton.py'), ['triton-3.6.0']],
   'tilelang further': [files('test_tilelang_further.py'), []],
   'tilelang on cuda': [[plugin, files('test_tilelang_on_cuda.py')], []],

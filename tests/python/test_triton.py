@@ -155,7 +155,7 @@ def test_the_driver_describes_the_device_only_inside_a_block():
         assert driver.utils.get_device_properties(0)["multiprocessor_count"] == 4
         assert driver.get_current_target().arch == 90
         assert driver.get_active_torch_device().type == "cpu"
-    assert triton.runtime.driver._active is not driver
+    assert driver not in vars(triton.runtime.driver).values()
 
 
 def test_do_bench_runs():
@@ -186,7 +186,7 @@ def test_a_missing_hook_is_an_error(monkeypatch):
     monkeypatch.delattr(triton.compiler.CompiledKernel, "_init_handles")
     with pytest.raises(tilecheck.UnsupportedError, match="_init_handles"), tilecheck.simulate():
         pass
-    assert type(triton.runtime.driver._active).__module__ != "tilecheck._triton.driver"
+    assert "tilecheck" not in repr(vars(triton.runtime.driver))
 
 
 def test_the_interpreter_is_not_taken_for_the_simulator(monkeypatch):

@@ -10,7 +10,7 @@ from tilecheck._results import UnsupportedError
 from tilecheck._triton import autotuning
 from tilecheck._triton.driver import Driver, loading_ptx
 
-TESTED_VERSIONS = ("3.6", "3.9")
+TESTED_VERSIONS = ("3.4", "3.6", "3.9")
 
 
 @contextmanager
@@ -21,9 +21,12 @@ def hooks() -> Iterator[None]:
             "TRITON_INTERPRET is set, so Triton would interpret its kernels, and none would be "
             "checked; unset it"
         )
-    find_hook("triton.runtime.driver:driver._active")
+    drivers = find_hook("triton.runtime.driver:driver")
+    # Later versions make `active` a property, which would look for a GPU.
+    active = "active" if "active" in vars(drivers) else "_active"
+    find_hook(f"triton.runtime.driver:driver.{active}")
     with (
-        replaced(find_hook("triton.runtime.driver:driver"), "_active", Driver()),
+        replaced(drivers, active, Driver()),
         loading_ptx(),
         autotuning.hooks(),
     ):

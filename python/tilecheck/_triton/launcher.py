@@ -70,7 +70,9 @@ class Launcher:
             raise UnsupportedError("Triton's instrumented kernels are not supported")
         scratch = None
         if metadata.global_scratch_size > 0:
-            allocate = find_hook("triton.runtime._allocation:_allocator.get")()
+            allocate = find_hook("triton.runtime._allocation:_allocator")
+            if not callable(allocate):  # later versions keep one for each context
+                allocate = allocate.get()
             size = blocks * metadata.global_scratch_size
             scratch = allocate(size, metadata.global_scratch_align, stream)
         return [("Triton's scratch", _pointer("the scratch", scratch)), ("profile scratch", None)]
