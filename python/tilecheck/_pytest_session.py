@@ -106,9 +106,9 @@ class Session:
         # A suite that makes errors of its own warnings does not mean these.
         category = f"{KernelWarning.__module__}.{KernelWarning.__name__}"
         config.addinivalue_line("filterwarnings", f"default::{category}")
-        # It is about the allocator that was chosen for PyTorch here.
+        # These are about the allocator that was chosen for PyTorch here.
         config.addinivalue_line("filterwarnings", "ignore:Attempting uncaptured free")
-        config.addinivalue_line("filterwarnings", "ignore:freeAsync() was called on an uncaptured")
+        config.addinivalue_line("filterwarnings", "ignore:freeAsync.* on an uncaptured")
 
     def pytest_report_header(self) -> str:
         settings = _native.settings()

@@ -1,12 +1,20 @@
 """torch.compile. The Triton kernels that it writes run as anyone's do, and are checked."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import torch
 from wrapt import register_post_import_hook
 
-from tilecheck._runs import device_call
+_INDUCTOR_DEFAULTS = {
+    # Both would load cubins, past the driver that tilecheck gives Triton.
+    "use_static_cuda_launcher": False,
+    "compile_threads": 1,
+    # They need the caching allocator. Plain graphs take their place.
+    "triton.cudagraph_trees": False,
+    # In a small tile, spare warps load what others overwrite: a race, and not the user's.
+    "inplace_buffers": False,
+}
 
 
 def hide_from_dynamo(*functions: Callable[..., Any]) -> None:
@@ -25,13 +33,9 @@ def adapt_inductor() -> None:
 
 
 def _configure(config: Any) -> None:
-    # Both would load cubins, past the driver that tilecheck gives Triton.
-    config.use_static_cuda_launcher = False
-    config.compile_threads = 1
-    # They need the caching allocator. Plain graphs take their place.
-    config.triton.cudagraph_trees = False
-    # In a small tile, spare warps load what others overwrite: a race, and not the user's.
-    config.inplace_buffers = False
+    # An assignment would hold only in the thread that happens to import it.
+    for name, value in _INDUCTOR_DEFAULTS.items():
+        config._config[name].default = value
 
 
 def _keep_tritons_driver(helpers: Any) -> None:
@@ -42,9 +46,9 @@ def _tune_by_instructions(benchmarking: Any) -> None:
     """Each candidate runs once, and not hundreds of times."""
 
     def cost(call: Callable[[], object], *_: object, **__: object) -> float:
-        with device_call() as run:
-            before = len(run.launches)
-            call()
-            return 1.0 + sum(launch.warp_instructions for launch in run.launches[before:])
+        from tilecheck._triton.autotuning import count_instructions
+
+        # Never 0, which Inductor divides by: the host's operators run no instruction.
+        return 1 + cast(float, count_instructions(call))
 
     benchmarking.benchmarker.benchmark_gpu = cost

@@ -1,6 +1,7 @@
 """What test suites for a GPU commonly do, beyond operators. It knows nothing of tilecheck."""
 
 import io
+import threading
 
 import pytest
 import torch
@@ -9,6 +10,11 @@ import triton.language as tl
 from torch.testing import assert_close
 
 DEVICE = triton.runtime.driver.active.get_active_torch_device()
+
+# Whichever thread first imports Inductor, the others compile too.
+importer = threading.Thread(target=__import__, args=["torch._inductor.config"])
+importer.start()
+importer.join()
 
 
 @triton.jit
