@@ -58,7 +58,7 @@ def test_a_finding_has_the_argument_and_the_python_line():
 
 
 def test_blocks_race():
-    with pytest.raises(tilecheck.KernelError, match='race.*"total"'), tilecheck.simulate():
+    with pytest.raises(tilecheck.KernelError, match=r'race.*"total"'), tilecheck.simulate():
         sum_without_atomics[4,](torch.ones(4), torch.zeros(1))
 
 
