@@ -15,4 +15,4 @@ def test_example(number, tmp_path):
     assert len(EXAMPLES) == 3
     script = tmp_path / "example.py"  # Triton reads a kernel's source from its file
     script.write_text(EXAMPLES[number])
-    runpy.run_path(script)
+    runpy.run_path(str(script))
