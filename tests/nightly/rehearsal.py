@@ -60,7 +60,8 @@ class NightlyTest(unittest.TestCase):
 
     def gpu_half(self, *words, device="h100", status=None, **variables):
         """The variables are what the GPU has and the simulator does not."""
-        simulator = [TILECHECK, "run", "--check", "none", "--device", device, "--"]
+        # On several threads with no checks, the host would decide a race between blocks.
+        simulator = [TILECHECK, "run", "--check=none", "--jobs=1", "--device", device, "--"]
         nightly = [TILECHECK, "nightly", "--only", "gpu", "-o", "there", *words]
         return self.execute(*simulator, *nightly, status=status, **variables)
 
