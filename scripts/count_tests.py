@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-REPORT_FLAG = "--gtest_output=xml:"
 OUTCOMES = {"OK": "passed", "EXPECTEDFAIL": "passed", "SKIP": "skipped"}
 
 
@@ -19,12 +18,11 @@ def case_outcome(case: ElementTree.Element) -> str:
 
 def count(test: dict[str, Any], build: Path) -> Counter[str]:
     cases: Counter[str] = Counter()
-    for word in test["command"]:
-        if word.startswith(REPORT_FLAG):
-            report = build / word.removeprefix(REPORT_FLAG)
-            # A program that crashed leaves no report, or that of an earlier run.
-            if report.is_file() and report.stat().st_mtime >= int(test["starttime"]):
-                cases.update(map(case_outcome, ElementTree.parse(report).iter("testcase")))
+    # Meson has GoogleTest write a report under the test's name, which follows "SUITE - PROJECT:".
+    report = build / f"{test['name'].partition(':')[2]}.xml"
+    # A program that crashed leaves no report, or that of an earlier run.
+    if report.is_file() and report.stat().st_mtime >= int(test["starttime"]):
+        cases.update(map(case_outcome, ElementTree.parse(report).iter("testcase")))
     outcome = OUTCOMES.get(test["result"], "failed")
     if not cases or (outcome == "failed" and not cases["failed"]):
         cases[outcome] += 1
