@@ -6,6 +6,8 @@ python_test = {
     'PYTHONPATH': meson.project_build_root() / 'python',
     'PYTHONDONTWRITEBYTECODE': '1',
     'OMP_NUM_THREADS': '1',
+    # Meson would overwrite freed memory, which TileLang's compiler reads in finalize_reducer.
+    'MALLOC_PERTURB_': '0',
     'TRITON_CACHE_DIR': meson.current_build_dir() / 'triton_cache',
   },
   'timeout': 600,
