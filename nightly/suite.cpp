@@ -1,7 +1,6 @@
 #include "nightly/suite.h"
 
 #include <fmt/format.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
 #include <cctype>
@@ -9,9 +8,8 @@
 #include <functional>
 #include <limits>
 #include <ranges>
-#include <stdexcept>
-#include <utility>
 
+#include "sim/check/toml_file.h"
 #include "traces/prediction.h"
 
 namespace tilecheck::nightly {
@@ -19,33 +17,22 @@ namespace {
 
 constexpr std::int64_t format_version = 1;
 
-class Parser {
+class Parser : check::TomlFile {
  public:
-  explicit Parser(std::string file) : file_(std::move(file)) {}
+  Parser(std::string_view text, const std::string& file) : TomlFile(text, file, format_version) {}
 
-  [[nodiscard]] Suite parse(std::string_view text) const {
-    toml::table root;
-    try {
-      root = toml::parse(text);
-    } catch (const toml::parse_error& error) {
-      throw std::invalid_argument(
-          fmt::format("{}:{}: {}", file_, error.source().begin.line, error.description()));
-    }
-    if (const toml::node* version = root.get("version");
-        version != nullptr && whole_number({*version, "version"}, 1) > format_version) {
-      refuse(*version, "this version needs a newer tilecheck");
-    }
+  [[nodiscard]] Suite parse() const {
     Suite suite;
     Program defaults;
-    read(root, {{"version", [](const Entry&) {}},
-                {"seed", [&](const Entry& e) { suite.seed = whole_number(e, 0); }},
-                {"devices", [&](const Entry& e) { suite.devices = texts(e); }},
-                {"time_limit", [&](const Entry& e) { defaults.time_limit = seconds(e); }},
-                {"tolerances", [&](const Entry& e) { read_tolerances(e, defaults.tolerances); }},
-                {"program", [](const Entry&) {}}});
-    const toml::array* programs = root["program"].as_array();
+    read(root(), {{"version", [](const Entry&) {}},
+                  {"seed", [&](const Entry& e) { suite.seed = whole_number(e, 0); }},
+                  {"devices", [&](const Entry& e) { suite.devices = texts(e); }},
+                  {"time_limit", [&](const Entry& e) { defaults.time_limit = seconds(e); }},
+                  {"tolerances", [&](const Entry& e) { read_tolerances(e, defaults.tolerances); }},
+                  {"program", [](const Entry&) {}}});
+    const toml::array* programs = root()["program"].as_array();
     if (programs == nullptr || programs->empty()) {
-      refuse(root.contains("program") ? *root.get("program") : root,
+      refuse(root().contains("program") ? *root().get("program") : root(),
              "there is no program; each starts with [[program]]");
     }
     for (const toml::node& node : *programs) {
@@ -141,8 +128,7 @@ class Parser {
   }
 
   [[nodiscard]] std::string text(const Entry& entry) const {
-    if (!entry.node.is_string()) refuse(entry.node, entry.key + " must be text in quotes");
-    return entry.node.as_string()->get();
+    return text_of(entry.node, entry.key);
   }
 
   [[nodiscard]] std::vector<std::string> texts(const Entry& entry) const {
@@ -185,12 +171,6 @@ class Parser {
     if (value >= 0 && value <= 1e9) return value;
     refuse(entry.node, entry.key + " must be a percentage, such as 15 or \"15%\"");
   }
-
-  [[noreturn]] void refuse(const toml::node& node, std::string_view why) const {
-    throw std::invalid_argument(fmt::format("{}:{}: {}", file_, node.source().begin.line, why));
-  }
-
-  std::string file_;
 };
 
 }  // namespace
@@ -217,7 +197,7 @@ std::string Program::folder_name() const {
 }
 
 Suite parse_suite(std::string_view toml, const std::string& file) {
-  return Parser(file).parse(toml);
+  return Parser(toml, file).parse();
 }
 
 }  // namespace tilecheck::nightly

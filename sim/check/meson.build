@@ -12,6 +12,7 @@ sim_check = declare_dependency(
     'reporter.cpp',
     'settings.cpp',
     'strays.cpp',
+    'toml_file.cpp',
     'waivers.cpp',
     'watches.cpp',
     dependencies: [plain_code, sim_events, boost_json, toml],

@@ -1,7 +1,6 @@
 #include "sim/check/waivers.h"
 
 #include <fmt/format.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -9,10 +8,10 @@
 #include <fstream>
 #include <stdexcept>
 #include <system_error>
-#include <utility>
 
 #include "sim/check/kernel_names.h"
 #include "sim/check/settings.h"
+#include "sim/check/toml_file.h"
 
 namespace tilecheck::check {
 namespace {
@@ -49,21 +48,13 @@ bool names_file(const std::string& ending, const std::string& file) {
   return ending.empty() || path == normal(ending) || path.ends_with('/' + normal(ending));
 }
 
-class Parser {
+class Parser : TomlFile {
  public:
-  explicit Parser(std::string file) : file_(std::move(file)) {}
+  Parser(std::string_view text, const std::string& file) : TomlFile(text, file, format_version) {}
 
-  [[nodiscard]] std::vector<Waiver> parse(std::string_view text) const {
-    toml::table root;
-    try {
-      root = toml::parse(text);
-    } catch (const toml::parse_error& error) {
-      throw std::invalid_argument(
-          fmt::format("{}:{}: {}", file_, error.source().begin.line, error.description()));
-    }
-    if (const toml::node* version = root.get("version")) check_version(*version);
+  [[nodiscard]] std::vector<Waiver> parse() const {
     std::vector<Waiver> waivers;
-    for (const auto& [key, node] : root) {
+    for (const auto& [key, node] : root()) {
       if (key.str() == "version") continue;
       const toml::array* list = node.as_array();
       if (key.str() != "waiver" || list == nullptr) {
@@ -75,14 +66,6 @@ class Parser {
   }
 
  private:
-  void check_version(const toml::node& node) const {
-    const std::int64_t version = node.value_exact<std::int64_t>().value_or(0);
-    if (version > format_version) {
-      refuse(node, fmt::format("version {} needs a newer tilecheck", version));
-    }
-    if (version < 1) refuse(node, "version must be 1");
-  }
-
   [[nodiscard]] Waiver waiver_of(const toml::node& entry) const {
     if (!entry.is_table()) refuse(entry, "each waiver starts with [[waiver]]");
     Waiver waiver{.own_line = entry.source().begin.line};
@@ -91,11 +74,11 @@ class Parser {
       if (key == "kind") {
         waiver.kind = kind_of(node);
       } else if (key == "kernel") {
-        waiver.kernel = text_of(node, key);
+        waiver.kernel = trimmed_text(node, key);
       } else if (key == "file") {
-        waiver.file = text_of(node, key);
+        waiver.file = trimmed_text(node, key);
       } else if (key == "reason") {
-        waiver.reason = text_of(node, key);
+        waiver.reason = trimmed_text(node, key);
       } else if (key == "line") {
         waiver.line = node.value_exact<std::int64_t>() ? node.value_or(std::uint32_t{0}) : 0;
         if (waiver.line == 0) refuse(node, "line must be a whole number from 1, with no quotes");
@@ -112,7 +95,7 @@ class Parser {
   }
 
   [[nodiscard]] Kind kind_of(const toml::node& node) const {
-    const std::string name = text_of(node, "kind");
+    const std::string name = trimmed_text(node, "kind");
     const std::optional<Kind> kind = kind_named(name);
     if (!kind) {
       refuse(node, fmt::format("there is no kind '{}'; choose one of {}", name,
@@ -121,19 +104,12 @@ class Parser {
     return *kind;
   }
 
-  [[nodiscard]] std::string text_of(const toml::node& node, std::string_view key) const {
-    if (!node.is_string()) refuse(node, fmt::format("{} must be text in quotes", key));
-    const std::string& text = node.as_string()->get();
+  [[nodiscard]] std::string trimmed_text(const toml::node& node, std::string_view key) const {
+    const std::string& text = text_of(node, key);
     const std::size_t first = text.find_first_not_of(" \t\r\n");
     if (first == std::string::npos) refuse(node, fmt::format("{} must not be empty", key));
     return text.substr(first, text.find_last_not_of(" \t\r\n") + 1 - first);
   }
-
-  [[noreturn]] void refuse(const toml::node& node, std::string_view why) const {
-    throw std::invalid_argument(fmt::format("{}:{}: {}", file_, node.source().begin.line, why));
-  }
-
-  std::string file_;
 };
 
 }  // namespace
@@ -164,7 +140,7 @@ std::string read_waivers_text(const std::string& path) {
 }
 
 std::vector<Waiver> parse_waivers(std::string_view toml, const std::string& file) {
-  return Parser(file).parse(toml);
+  return Parser(toml, file).parse();
 }
 
 }  // namespace tilecheck::check

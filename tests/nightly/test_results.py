@@ -92,7 +92,7 @@ class BadInput(NightlyTest):
         good = program("p", "twice")
         for text, saying in {
             "": "there is no program",
-            "version = 2\nnew_key = 1": ":1: this version needs a newer tilecheck",
+            "version = 2\nnew_key = 1": ":1: version 2 needs a newer tilecheck",
             "[program]\ncommand = 'x'": "[[program]]",
             "seed = \n": "nightly.toml:1:",
             "seed = -1\n" + good: ":1: seed must be a whole number",
