@@ -7,6 +7,12 @@
 
 namespace tilecheck::events {
 
+// As on an H100, a shared address holds its block's rank in the cluster from bit 24 up, and a
+// block's own memory starts after 1 KiB that the system keeps.
+inline constexpr unsigned shared_rank_shift = 24;
+inline constexpr std::uint32_t shared_offset_mask = (1U << shared_rank_shift) - 1;
+inline constexpr std::uint32_t first_shared_offset = 1024;
+
 // A generic address is reported in the space that it points to.
 enum class Space : std::uint8_t { global, constant, shared, local };
 enum class AccessKind : std::uint8_t { load, store, atomic, reduction, prefetch };
@@ -56,8 +62,7 @@ class StoredData {
 
 // Events come when an access is issued, before any byte moves.
 //
-// Shared addresses hold the owning block's rank in its cluster from bit 24 up. Local addresses are
-// offsets in the thread's own stack. Lanes that faulted are left out.
+// Local addresses are offsets in the thread's own stack. Lanes that faulted are left out.
 struct Access {
   SiteId site = 0;
   std::uint32_t warp = 0;  // in its block

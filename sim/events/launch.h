@@ -20,6 +20,9 @@ struct Dim3 {
   bool operator==(const Dim3&) const = default;
 };
 
+// x runs fastest.
+Dim3 coordinates_of(std::uint64_t index, const Dim3& extent);
+
 struct SourceLine {
   std::string file;
   std::uint32_t line = 0;
@@ -34,6 +37,12 @@ struct Site {
 };
 using SiteId = std::uint32_t;
 
+struct BlockId {
+  Dim3 index{0, 0, 0};
+  // Its place in the order in which the hardware hands blocks out: cluster by cluster, x fastest.
+  std::uint64_t ordinal = 0;
+};
+
 struct LaunchShape {
   Dim3 grid;  // in blocks
   Dim3 block;
@@ -41,12 +50,9 @@ struct LaunchShape {
   std::uint32_t dynamic_shared_bytes = 0;
   std::uint32_t sm_count = 1;
   std::uint32_t blocks_per_sm = 1;  // what occupancy allows
-};
 
-struct BlockId {
-  Dim3 index{0, 0, 0};
-  // Its place in the order in which the hardware hands blocks out: cluster by cluster, x fastest.
-  std::uint64_t ordinal = 0;
+  [[nodiscard]] Dim3 cluster_grid() const;
+  [[nodiscard]] BlockId block_id(std::uint64_t cluster_ordinal, std::uint32_t rank) const;
 };
 
 }  // namespace tilecheck::events

@@ -11,19 +11,24 @@ namespace tilecheck::events {
 // which ends after the one before: a stream, or a branch of a graph, for as long as it is busy.
 using TimelineClock = std::map<std::uint64_t, std::uint64_t>;
 
-struct WorkOrder {
+struct Position {
   std::uint64_t timeline = 0;
-  std::uint64_t position = 0;  // on its timeline, from 1
-  TimelineClock after;         // the work that ends before this starts
+  std::uint64_t number = 0;  // from 1
+
+  [[nodiscard]] bool is_within(const TimelineClock& clock) const {
+    const auto known = clock.find(timeline);
+    return known != clock.end() && known->second >= number;
+  }
+  bool operator==(const Position&) const = default;
+};
+
+struct WorkOrder {
+  Position position;
+  TimelineClock after;  // the work that ends before this starts
   // The same for threads that have passed griddepcontrol.wait. It is more only in a programmatic
   // dependent launch, which `overlaps_predecessor` marks.
   TimelineClock after_wait{};
   bool overlaps_predecessor = false;
-
-  [[nodiscard]] bool is_within(const TimelineClock& clock) const {
-    const auto known = clock.find(timeline);
-    return known != clock.end() && known->second >= position;
-  }
 };
 
 // Rows of device-visible memory that a host call reads or writes in stream order.

@@ -9,7 +9,6 @@ namespace tilecheck::events {
 
 enum class SyncKind : std::uint8_t {
   warp,         // the lanes have met: bar.warp.sync, or an .aligned matrix instruction
-  warpgroup,    // the four warps from `warp` on issue a wgmma, which orders nothing
   fence,        // `order` and `scope`
   proxy_fence,  // between the generic and the asynchronous proxy
   exit,         // of the warp's last lanes

@@ -31,7 +31,6 @@ exec_sources = files(
   'schedule/collective.cpp',
   'schedule/grid.cpp',
   'schedule/inputs.cpp',
-  'schedule/launch.cpp',
   'schedule/warp.cpp',
   'schedule/worker_pool.cpp',
   'spaces/access.cpp',

@@ -15,7 +15,6 @@ using events::SyncKind;
 using Kind = Step::Kind;
 
 constexpr std::uint64_t bank_bytes = 4;  // moving all lanes by this much changes no conflict
-constexpr unsigned rank_shift = 24;      // in a shared address
 
 std::uint64_t hash_of(const Pattern& pattern, const Scatter* scatter) {
   std::uint64_t shape = static_cast<std::uint64_t>(pattern.stride) + pattern.lanes + pattern.rows;
@@ -252,13 +251,13 @@ void BlockRecorder::on_barrier_arrival(events::SiteId /*site*/, std::uint32_t wa
 void BlockRecorder::on_barrier_completion(std::uint32_t barrier) { barriers_[barrier] = {}; }
 
 BlockRecorder& BlockRecorder::owner_of(std::uint32_t shared_address) {
-  const std::uint32_t rank = shared_address >> rank_shift;
+  const std::uint32_t rank = shared_address >> events::shared_rank_shift;
   return rank < cluster_.size() ? *cluster_[rank] : *this;
 }
 
 BlockRecorder::Phases& BlockRecorder::phases_of(std::uint32_t mbarrier) {
   std::vector<Mbarrier>& known = owner_of(mbarrier).mbarriers_;
-  const std::uint32_t offset = mbarrier % (1U << rank_shift);
+  const std::uint32_t offset = mbarrier & events::shared_offset_mask;
   const auto place = std::ranges::lower_bound(known, offset, {}, &Mbarrier::offset);
   if (place != known.end() && place->offset == offset) return place->phases;
   return known.insert(place, {offset, {}})->phases;

@@ -123,7 +123,6 @@ void ClusterChecker::on_sync(std::uint32_t rank, const events::Sync& sync) {
       return warp.wait_for_dependency(sync.lanes);
     case SyncKind::heap_allocation:
       return launch_->shadow.forget(sync.address, sync.bytes);
-    case SyncKind::warpgroup:
     case SyncKind::dependency_trigger:
       return;
   }

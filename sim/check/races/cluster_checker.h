@@ -92,7 +92,7 @@ class ClusterChecker {
   Mbarrier& use_mbarrier(Block& block, WarpOrder& warp, const events::Sync& sync, bool by_copy);
   void note_visit(Block& owner, Cause cause, const Accessor& accessor, std::uint64_t address);
   void exit(Block& block);
-  Block& owner_of(std::uint64_t address) { return blocks_[address >> 24]; }
+  Block& owner_of(std::uint64_t address) { return blocks_[address >> events::shared_rank_shift]; }
   [[nodiscard]] const CellFormat& format() const { return format_; }
 
   RunningLaunch* launch_ = nullptr;

@@ -23,7 +23,7 @@ struct RaceDetector::State {
   void check_transfer(const events::WorkOrder& order, const events::Transfer& transfer,
                       bool frees) {
     if (transfer.row_bytes == 0 || transfer.rows == 0) return;
-    const TransferRecord record{transfer, {order.timeline, order.position}};
+    const TransferRecord record{transfer, order.position};
     TransferCheck{history, shadow, tensors, findings}.run(record, order.after, frees);
     if (!frees) history.add(record);
   }
@@ -91,9 +91,7 @@ void RaceDetector::begin_launch(const events::LaunchShape& shape,
     if (state.plan.find_copies) kernel->set_copies(state.plan.find_copies());
   }
   const LaunchRecord& record =
-      state.history.add({kernel,
-                         shape,
-                         {order.timeline, order.position},
+      state.history.add({kernel, shape, order.position,
                          CellFormat(shape, sites.size(), kernel->has_asynchronous_work)});
   // After a renumbering, what these hold could pass for this launch's.
   if (record.format.base() <= std::exchange(state.previous_base, record.format.base()))

@@ -5,25 +5,14 @@
 #include <string>
 
 #include "sim/check/races/precedence.h"
-#include "sim/check/races/shared_shadow.h"
 
 namespace tilecheck::check::races {
 namespace {
 
-using events::Dim3;
 using events::Space;
-
-// Shared memory's first bytes are the system's, and offsets in messages leave them out.
-constexpr std::int64_t first_shared_offset = 1024;
 
 constexpr std::string_view order_streams =
     "order the two streams with an event, or wait on the host in between";
-
-Dim3 coordinates_of(std::uint64_t index, const Dim3& extent) {
-  return {static_cast<std::uint32_t>(index % extent.x),
-          static_cast<std::uint32_t>(index / extent.x % extent.y),
-          static_cast<std::uint32_t>(index / extent.x / extent.y)};
-}
 
 // One of the two accesses.
 struct Party {
@@ -51,12 +40,8 @@ struct Party {
 
   // `warp` is numbered through the cluster.
   [[nodiscard]] Threads threads(std::uint32_t warp, LaneMask lanes) const {
-    const auto& [grid, cluster] = std::tie(launch.shape.grid, launch.shape.cluster);
-    const Dim3 outer = coordinates_of(launch.format.cluster(cell),
-                                      {grid.x / cluster.x, grid.y / cluster.y, grid.z / cluster.z});
-    const Dim3 inner = coordinates_of(warp / launch.format.block_warps(), cluster);
-    return {.block = {outer.x * cluster.x + inner.x, outer.y * cluster.y + inner.y,
-                      outer.z * cluster.z + inner.z},
+    const std::uint32_t rank = warp / launch.format.block_warps();
+    return {.block = launch.shape.block_id(launch.format.cluster(cell), rank).index,
             .warp = warp % launch.format.block_warps(),
             .lanes = lanes};
   }
@@ -141,10 +126,11 @@ std::string remedy_for(const Conflict& conflict, const Party& earlier,
 std::string describe_place(const Conflict& conflict, const LaunchRecord& launch,
                            const events::TensorTable& tensors) {
   if (conflict.space == Space::global) return tensors.describe(conflict.address);
-  const auto offset = static_cast<std::int64_t>(conflict.address & SharedShadow::offset_mask);
-  std::string place = fmt::format("offset {} of shared memory", offset - first_shared_offset);
+  const auto offset = static_cast<std::int64_t>(conflict.address & events::shared_offset_mask);
+  std::string place =
+      fmt::format("offset {} of shared memory", offset - events::first_shared_offset);
   if (launch.shape.cluster.count() > 1)
-    place += fmt::format(" in the block of rank {}", conflict.address >> 24);
+    place += fmt::format(" in the block of rank {}", conflict.address >> events::shared_rank_shift);
   return place;
 }
 

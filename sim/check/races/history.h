@@ -42,27 +42,15 @@ struct KernelRecord {
   std::vector<std::uint32_t> twin_bits;
 };
 
-// A place on a timeline.
-struct Position {
-  std::uint64_t timeline = 0;
-  std::uint64_t number = 0;
-
-  [[nodiscard]] bool is_within(const events::TimelineClock& clock) const {
-    const auto known = clock.find(timeline);
-    return known != clock.end() && known->second >= number;
-  }
-  bool operator==(const Position&) const = default;
-};
-
 struct LaunchRecord {
   std::shared_ptr<KernelRecord> kernel;
   events::LaunchShape shape;
-  Position position;
+  events::Position position;
   CellFormat format;
 };
 
 struct TransferRecord : events::Transfer {
-  Position position;
+  events::Position position;
 
   [[nodiscard]] std::uint64_t end() const { return address + (rows - 1) * pitch + row_bytes; }
   // The first address of a range that it touches, or else the range's end.

@@ -19,13 +19,11 @@ using Chunks = std::uint64_t;
 
 class SharedShadow {
  public:
-  static constexpr std::uint32_t offset_mask = (1 << 24) - 1;
-
   // For another block. What earlier ones left in the pages is told by its cells.
   void start(const CellFormat& format, unsigned chunk_bits, Cell first);
 
   ShadowPage& page_at(std::uint64_t address) {
-    const std::size_t index = (address & offset_mask) >> ShadowPage::bits;
+    const std::size_t index = (address & events::shared_offset_mask) >> ShadowPage::bits;
     if (index >= pages_.size()) pages_.resize(index + 1);
     return pages_[index];
   }

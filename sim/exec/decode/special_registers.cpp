@@ -22,7 +22,7 @@ Dim3 ctaid(Context c) { return c.block->id.index; }
 Dim3 nctaid(Context c) { return c.launch.shape().grid; }
 Dim3 cluster_nctaid(Context c) { return c.launch.shape().cluster; }
 Dim3 cluster_ctaid(Context c) { return coordinates_of(c.block->rank, cluster_nctaid(c)); }
-Dim3 nclusterid(Context c) { return c.launch.cluster_grid(); }
+Dim3 nclusterid(Context c) { return c.launch.shape().cluster_grid(); }
 Dim3 clusterid(Context c) {
   return coordinates_of(c.block->id.ordinal / cluster_nctaid(c).count(), nclusterid(c));
 }

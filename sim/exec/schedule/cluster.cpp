@@ -42,7 +42,7 @@ void Cluster::start(std::uint64_t ordinal, std::span<events::BlockObserver* cons
                     ClusterOutput& output) {
   output_ = &output;
   for (const auto& block : blocks_) {
-    block->start(launch_.block_id(ordinal, block->rank),
+    block->start(launch_.shape().block_id(ordinal, block->rank),
                  observers.empty() ? nullptr : observers[block->rank]);
   }
   random_ = ScheduleRandom(ScheduleRandom(launch_.config.seed).next() + ordinal);

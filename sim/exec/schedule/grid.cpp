@@ -34,7 +34,7 @@ class Grid {
         workers_(workers),
         observer_(observer),
         cluster_size_(static_cast<std::uint32_t>(launch.shape().cluster.count())),
-        cluster_count_(launch.cluster_grid().count()),
+        cluster_count_(launch.shape().cluster_grid().count()),
         next_cluster_(clusters_left_out(launch.shape())),
         places_(capacity()),
         spares_(workers.size()),
@@ -83,13 +83,13 @@ class Grid {
     if (observer_ == nullptr) return;
     place.observers.resize(cluster_size_);
     for (std::uint32_t rank = 0; rank < cluster_size_; ++rank) {
-      place.observers[rank] = observer_->begin_block(launch_.block_id(place.ordinal, rank));
+      place.observers[rank] = observer_->begin_block(launch_.shape().block_id(place.ordinal, rank));
     }
   }
 
   void end_blocks(const Place& place) {
     for (std::uint32_t rank = 0; rank < place.observers.size(); ++rank) {
-      observer_->end_block(launch_.block_id(place.ordinal, rank), place.observers[rank]);
+      observer_->end_block(launch_.shape().block_id(place.ordinal, rank), place.observers[rank]);
     }
   }
 

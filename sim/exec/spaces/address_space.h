@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+#include "sim/events/access.h"
+
 namespace tilecheck::exec {
 
 enum class AddressSpace : std::uint8_t {
@@ -35,10 +37,8 @@ constexpr std::uint64_t function_at(std::uint64_t address) {
   return address % 16 == 0 ? (address - function_window) / 16 - 1 : ~std::uint64_t{0};
 }
 
-// As on an H100, a shared address holds its block's rank in the cluster from bit 24 up, and a
-// block's own memory starts after 1 KiB that the system keeps.
-inline constexpr unsigned shared_rank_shift = 24;
-inline constexpr std::uint32_t shared_offset_mask = (1U << shared_rank_shift) - 1;
-inline constexpr std::uint32_t first_shared_offset = 1024;
+using events::first_shared_offset;
+using events::shared_offset_mask;
+using events::shared_rank_shift;
 
 }  // namespace tilecheck::exec

@@ -34,8 +34,8 @@ events::WorkOrder Timelines::place(TimelineClock& ended) {
     timeline = is_idle ? std::min(timeline, candidate) : candidate;
     if (!is_idle) break;
   }
-  events::WorkOrder order{timeline, ++placed_[timeline], ended, ended};
-  ended[timeline] = order.position;
+  events::WorkOrder order{{timeline, ++placed_[timeline]}, ended, ended};
+  ended[timeline] = order.position.number;
   return order;
 }
 

@@ -32,7 +32,7 @@ class Races : public testing::Test {
   // Only the first `observed` blocks run. Launches on different timelines are unordered.
   void begin(std::uint32_t grid, std::uint32_t warps, std::uint64_t timeline = 0,
              std::uint32_t observed = ~0U) {
-    events::WorkOrder order{timeline, positions[timeline] + 1, {{timeline, positions[timeline]}}};
+    events::WorkOrder order{{timeline, positions[timeline] + 1}, {{timeline, positions[timeline]}}};
     ++positions[timeline];
     detector.prepare({1, "kernel", 4096, order});
     detector.begin_launch({.grid = {grid}, .block = {warps * 32}, .cluster = {}}, sites);

@@ -13,10 +13,10 @@ TEST(Timelines, StayFewWhileBranchesComeAndGo) {
     TimelineClock right = trunk;
     const events::WorkOrder first = timelines.place(left);
     const events::WorkOrder second = timelines.place(right);
-    ASSERT_FALSE(first.is_within(second.after));
+    ASSERT_FALSE(first.position.is_within(second.after));
     join(trunk, left);
     join(trunk, right);
-    ASSERT_TRUE(first.is_within(trunk) && second.is_within(trunk));
+    ASSERT_TRUE(first.position.is_within(trunk) && second.position.is_within(trunk));
   }
   EXPECT_EQ(trunk.size(), 2);
 }

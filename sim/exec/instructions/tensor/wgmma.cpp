@@ -110,7 +110,6 @@ class GroupWork {
 
   // Each warp reads its own rows of A, and all of B.
   void emit_reads() const {
-    steps_[0].emit({.kind = events::SyncKind::warpgroup});
     for (unsigned warp = 0; warp < group_warps && !form_.a_in_registers; ++warp) {
       a_.emit_reads(steps_[warp], warp * warp_rows, warp_rows, 1);
     }
