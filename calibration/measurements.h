@@ -22,8 +22,6 @@ struct Measurement {
 struct Measurements {
   std::map<std::string, std::string> device;  // by the profile's keys, and "sm_count"
   std::vector<Measurement> probes;            // in the order of their launches
-
-  [[nodiscard]] bool has_counters() const { return probes.front().dram_read_bytes.has_value(); }
 };
 
 inline constexpr std::string_view measurements_header = "tilecheck measurements 1";

@@ -101,7 +101,6 @@ json::object launch_object(const check::Report::ProcessLaunch& launch) {
   object["dynamic_shared_bytes"] = launch.shape.dynamic_shared_bytes;
   object["warp_instructions"] = launch.warp_instructions;
   object["outputs_computed"] = !launch.skipped_products;
-  object["inexact_instructions"] = list(launch.inexact_instructions, string_of);
   if (launch.metrics.empty()) return object;
   object["metrics"] = metrics_object(launch.metrics);
   if (!launch.bound.empty()) object["bound"] = launch.bound;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <map>
 #include <set>
 
 #include "cli/finding_text.h"
@@ -16,17 +15,8 @@ namespace {
 
 // What makes the results less than a GPU's, without being wrong.
 std::vector<std::string> caveats(const check::Report& report) {
-  std::map<std::string, std::set<std::string>> inexact;
-  for (const check::Launch& launch : report.launches) {
-    for (const std::string& name : launch.inexact_instructions) inexact[launch.kernel].insert(name);
-  }
   std::vector<std::string> lines;
-  lines.reserve(inexact.size() + report.not_simulated.size());
-  for (const auto& [kernel, names] : inexact) {
-    lines.push_back(
-        fmt::format("inexact: {} used {}, within PTX's error bound but not bit for bit as on a GPU",
-                    kernel_title(kernel), fmt::join(names, ", ")));
-  }
+  lines.reserve(report.not_simulated.size());
   for (const auto& [call, count] : report.not_simulated) {
     lines.push_back(
         call == "run_only_last_blocks"

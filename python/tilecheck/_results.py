@@ -42,7 +42,6 @@ class Launch:
     cluster: Triple
     dynamic_shared_bytes: int
     warp_instructions: int
-    inexact_instructions: tuple[str, ...]
     metrics: dict[str, float] = field(default_factory=dict, compare=False)
     """By Nsight Compute's names, once a block with `profile=True` has ended."""
 
@@ -103,7 +102,6 @@ def read_launch(entry: Mapping[str, Any]) -> Launch:
         cluster=tuple(entry["cluster"]),
         dynamic_shared_bytes=entry["dynamic_shared_bytes"],
         warp_instructions=entry["warp_instructions"],
-        inexact_instructions=tuple(entry["inexact_instructions"]),
     )
 
 

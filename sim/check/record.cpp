@@ -26,8 +26,7 @@ BOOST_DESCRIBE_STRUCT(Counterpart, (), (kernel, site, threads))
 BOOST_DESCRIBE_STRUCT(Finding, (),
                       (kind, severity, message, kernel, site, threads, count, other, place, waiver))
 BOOST_DESCRIBE_STRUCT(Launch, (),
-                      (kernel, shape, number, stream, warp_instructions, inexact_instructions,
-                       skipped_products, metrics))
+                      (kernel, shape, number, stream, warp_instructions, skipped_products, metrics))
 BOOST_DESCRIBE_STRUCT(LaunchBegun, (), (kernel))
 BOOST_DESCRIBE_STRUCT(FindingsCleared, (), ())
 BOOST_DESCRIBE_STRUCT(NotSimulated, (), (call))

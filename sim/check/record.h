@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <map>
 #include <optional>
-#include <set>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -20,7 +19,6 @@ struct Launch {
   std::uint64_t number = 0;  // in its process, from 1
   std::uint64_t stream = 0;
   std::uint64_t warp_instructions = 0;
-  std::set<std::string> inexact_instructions;
   bool skipped_products = false;          // so that its outputs were not computed
   std::map<std::string, double> metrics;  // under `profile`, by Nsight Compute's names
 };

@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -54,9 +53,8 @@ enum class Trap : std::uint8_t {
 struct LaunchResult {
   std::optional<Trap> trap;
   std::vector<events::Fault> faults;
-  std::string printed;                         // by printf, for standard output
-  std::string assertion_messages;              // for standard error, as CUDA words them
-  std::set<std::string> inexact_instructions;  // ran, but only within PTX's error bound
+  std::string printed;             // by printf, for standard output
+  std::string assertion_messages;  // for standard error, as CUDA words them
   std::uint64_t warp_instructions = 0;
 };
 

@@ -111,20 +111,6 @@ bool is_tiny(Format format, const Real& value, Rounding rounding) {
   return leading_exponent(rounded) < format.min_exponent();
 }
 
-Real round_to_integral(const Real& value, Rounding rounding) {
-  if (value.kind != Real::Kind::finite || value.exponent >= 0) return value;
-  return {.negative = value.negative, .significand = count_units(value, 0, rounding)};
-}
-
-std::uint64_t to_integer(const Real& value, Rounding rounding, int bits, bool is_signed) {
-  if (value.is_zero() || (value.negative && !is_signed)) return 0;
-  const Uint128 limit = (Uint128{1} << (is_signed ? bits - 1 : bits)) - (value.negative ? 0 : 1);
-  const bool is_huge = value.is_infinite() || leading_exponent(value) >= bits;
-  const auto magnitude = static_cast<std::uint64_t>(
-      is_huge ? limit : std::min(limit, count_units(value, 0, rounding)));
-  return value.negative ? 0 - magnitude : magnitude;
-}
-
 Real add(const Real& a, const Real& b, Rounding rounding) {
   const bool opposite = a.negative != b.negative;
   if (a.is_nan() || b.is_nan()) return not_a_number;

@@ -39,12 +39,6 @@ std::uint64_t encode(Format format, const Real& value, Rounding rounding,
 // the exponent had no limit: IEEE 754's tininess after rounding.
 bool is_tiny(Format format, const Real& value, Rounding rounding);
 
-// A finite result has an exponent of at least zero. Zero keeps its sign.
-Real round_to_integral(const Real& value, Rounding rounding);
-// Rounds, then clamps to an integer of that many bits. A signed result is sign-extended.
-// `value` is not a NaN.
-std::uint64_t to_integer(const Real& value, Rounding rounding, int bits, bool is_signed);
-
 // IEEE 754's operations, on decoded values; `add` also takes their products. Its rounding mode only
 // decides the sign of an exact zero.
 Real add(const Real& a, const Real& b, Rounding rounding);

@@ -17,17 +17,13 @@ namespace {
 using testing::AllOf;
 using testing::HasSubstr;
 
-TEST(Report, SaysWhatWasInexactOrNotSimulated) {
+TEST(Report, SaysWhatWasNotSimulated) {
   Outcome outcome;
-  check::Launch& launch = outcome.report.launches.emplace_back();
-  launch.kernel = "softmax";
-  launch.inexact_instructions = {"ex2.approx.f32"};
+  outcome.report.launches.emplace_back().kernel = "softmax";
   outcome.report.not_simulated["cublasSgemm"] = 2;
-  EXPECT_THAT(text_report({}, outcome), AllOf(HasSubstr("inexact: softmax used ex2.approx.f32"),
-                                              HasSubstr("not simulated: cublasSgemm (2 calls)")));
+  EXPECT_THAT(text_report({}, outcome), HasSubstr("not simulated: cublasSgemm (2 calls)"));
   EXPECT_THAT(json_report({}, outcome),
-              AllOf(HasSubstr(R"("inexact_instructions":["ex2.approx.f32"])"),
-                    HasSubstr(R"("not_simulated":[{"call":"cublasSgemm","count":2}])")));
+              HasSubstr(R"("not_simulated":[{"call":"cublasSgemm","count":2}])"));
   EXPECT_EQ(outcome.exit_status(), 0);
 }
 

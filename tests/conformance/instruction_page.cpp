@@ -20,7 +20,6 @@ and the modifiers that select it, in any order; `add.{f32,f64}` stands for two.
 | Result | Meaning |
 |---|---|
 | Exact | It behaves as on an H100, to the last bit. [Rounding](rounding.md) gives the few exceptions that come from ptxas's optimiser |
-| Bounded | It stays within PTX's error bound, and the report says that the launch used it |
 | Unsupported | A thread that reaches it stops the launch, which names it and exits with status 67 |
 
 An instruction that is not listed is unsupported, and so is a listed one with a modifier or operand
@@ -30,8 +29,7 @@ new one.
 )";
 
 std::string_view name_of(Fidelity fidelity) {
-  if (fidelity == Fidelity::exact) return "Exact";
-  return fidelity == Fidelity::bounded ? "Bounded" : "Unsupported";
+  return fidelity == Fidelity::exact ? "Exact" : "Unsupported";
 }
 
 // Patterns that differ only in their last modifier.

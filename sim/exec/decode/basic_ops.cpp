@@ -1,7 +1,5 @@
 #include "sim/exec/decode/basic_ops.h"
 
-#include <algorithm>
-
 #include "sim/exec/ops/lanewise.h"
 #include "sim/exec/schedule/cluster.h"
 
@@ -49,11 +47,6 @@ void run_matrix_work(const Step& step) {
   step.warp.matrix_groups.finish_all(step.warp.block->cluster.async);
 }
 
-void record_inexact_site(const Step& step) {
-  std::vector<SiteId>& sites = step.warp.block->cluster.output().inexact_sites;
-  if (std::ranges::find(sites, step.op.site) == sites.end()) sites.push_back(step.op.site);
-}
-
 }  // namespace
 
 Handler copy(Storage storage) {
@@ -79,6 +72,5 @@ Handler jump() { return run_jump; }
 Handler exit() { return run_exit; }
 Handler wait_for_convergence() { return run_convergence; }
 Handler finish_matrix_work() { return handler<run_matrix_work>; }
-Handler note_inexact() { return handler<record_inexact_site>; }
 
 }  // namespace tilecheck::exec::basic_ops

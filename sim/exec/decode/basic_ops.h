@@ -18,6 +18,5 @@ Handler jump();
 Handler exit();
 Handler wait_for_convergence();
 Handler finish_matrix_work();
-Handler note_inexact();
 
 }  // namespace tilecheck::exec::basic_ops

@@ -328,8 +328,6 @@ void Decoder::require_architecture_specific_target() {
                           module().architecture_specific ? "a" : ""));
 }
 
-void Decoder::mark_inexact() { emit(basic_ops::note_inexact(), {}, {}); }
-
 void Decoder::finish() {
   if (const auto left = take_prefixed("")) unsupported(fmt::format("its modifier .{}", *left));
   for (const StagedWrite& staged : staged_writes_) {

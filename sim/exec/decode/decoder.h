@@ -116,8 +116,6 @@ class Decoder {
   void require_convergence();
   // For instructions of sm_90a alone: on another target, reaching this one is a finding.
   void require_architecture_specific_target();
-  // Its results are only within PTX's error bound, and a launch that runs it says so.
-  void mark_inexact();
 
   // For the executor's own control and memory instructions.
   [[nodiscard]] RoutineBuilder& routine() const { return routine_; }

@@ -13,7 +13,6 @@ class Decoder;
 
 enum class Fidelity : std::uint8_t {
   exact,        // the H100's bits
-  bounded,      // within PTX's error bound; the launch's report says that it ran
   unsupported,  // known, and refused with `note` as the reason
 };
 

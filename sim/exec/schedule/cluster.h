@@ -21,7 +21,6 @@ struct ClusterOutput {
   FaultLog faults;
   std::string printed;
   std::string assertion_messages;
-  std::vector<SiteId> inexact_sites;
   std::uint64_t warp_instructions = 0;
   std::uint64_t polls = 0;
 };

@@ -149,10 +149,6 @@ class Grid {
     if (!output.assertion_messages.empty()) {
       result_.assertion_messages += std::exchange(output.assertion_messages, {});
     }
-    for (const SiteId site : output.inexact_sites) {
-      result_.inexact_instructions.insert(launch_.program.sites[site].instruction);
-    }
-    output.inexact_sites.clear();
   }
 
   const Launch& launch_;

@@ -153,10 +153,6 @@ void Footprint::note(const exec::LaunchResult& result) {
   for (const events::Fault& fault : result.faults) {
     if (const auto finding = check::finding_of(fault, {})) note(finding->kind);
   }
-  if (!result.inexact_instructions.empty()) {
-    excuse(fmt::format("{} is simulated only within PTX's error bound",
-                       *result.inexact_instructions.begin()));
-  }
 }
 
 void Footprint::note(check::Kind kind) {

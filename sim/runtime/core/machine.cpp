@@ -142,7 +142,6 @@ bool Machine::run(exec::Kernel& kernel, exec::LaunchConfig config, std::uint64_t
   launch.shape = config.shape;
   launch.stream = stream;
   launch.warp_instructions = result.warp_instructions;
-  launch.inexact_instructions = std::move(result.inexact_instructions);
   launch.skipped_products = definedness.has_skipped();
   launch.number = config.grid_id;
   reporter.end_launch(std::move(launch));

@@ -152,7 +152,6 @@ TEST_F(Channel, AForkedChildClearsOnlyItsOwnFindings) {
 TEST_F(Channel, CarriesLaunchesAndHostCalls) {
   Reporter reporter(settings_);
   Launch launch;
-  launch.inexact_instructions = {"sin.approx.f32"};
   launch.metrics = {{"bytes", 123'456'789'012.0}};
   reporter.begin_launch("kernel");
   reporter.end_launch(launch);
@@ -160,7 +159,6 @@ TEST_F(Channel, CarriesLaunchesAndHostCalls) {
   reporter.add_not_simulated("cublasSgemm");
   const Report read = report();
   ASSERT_EQ(read.launches.size(), 1U);
-  EXPECT_EQ(read.launches[0].inexact_instructions, launch.inexact_instructions);
   EXPECT_NEAR(read.launches[0].metrics.at("bytes"), 123'456'789'012.0, 0.01);
   EXPECT_EQ(read.processes.at(0).unfinished_kernel, "");
   EXPECT_THAT(read.not_simulated, ElementsAre(Pair("cublasSgemm", 2)));

@@ -53,7 +53,6 @@ void expect_host_results(Rounding rounding) {
     expect("fma", add(multiply(x, y), z, rounding), std::fma(a, b, c));
     expect("divide", divide(x, y), a / b);
     expect("square_root", square_root(x), std::sqrt(a));
-    expect("round_to_integral", round_to_integral(x, rounding), std::nearbyint(a));
     const auto integer = static_cast<std::int64_t>(std::bit_cast<std::uint64_t>(double{a}));
     expect("from_signed", from_signed(integer), static_cast<Float>(integer));
   }
@@ -90,15 +89,6 @@ TEST(Real, TininessIsJudgedAfterRounding) {
   EXPECT_TRUE(is_tiny(f32, real(0x1.fffffep-127), nearest));
   EXPECT_FALSE(is_tiny(f32, real(0x1.ffffffp-127), nearest));
   EXPECT_TRUE(is_tiny(f32, real(0x1.ffffffp-127), Rounding::toward_zero));
-}
-
-TEST(Real, IntegersRoundThenClamp) {
-  EXPECT_EQ(to_integer(real(2.5), nearest, 32, true), 2U);
-  EXPECT_EQ(to_integer(real(-2.5), Rounding::down, 32, true), std::uint64_t{0} - 3);
-  EXPECT_EQ(to_integer(real(-2.5), Rounding::down, 32, false), 0U);
-  EXPECT_EQ(to_integer(real(127.5), nearest, 8, true), 127U);
-  EXPECT_EQ(to_integer(real(-1e300), nearest, 64, true), std::uint64_t{1} << 63);
-  EXPECT_EQ(to_integer(real(INFINITY), nearest, 64, false), ~std::uint64_t{0});
 }
 
 template <Format format>
