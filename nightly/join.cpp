@@ -185,6 +185,10 @@ Check agreement(const OutputComparison& outputs, const std::set<std::string>& un
   if (const auto& first = outputs.excused) {
     check.details = fmt::format("The first excused is {}: {}\n", first->launch.text(), first->text);
   }
+  if (const auto& first = outputs.uncompared) {
+    check.details +=
+        fmt::format("The first not compared is {}: {}\n", first->launch.text(), first->text);
+  }
   return check;
 }
 

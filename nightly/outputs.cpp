@@ -47,6 +47,12 @@ std::optional<std::size_t> differing_argument(const Launch& gpu, const Launch& s
   return std::nullopt;
 }
 
+void leave_out(OutputComparison& result, const LaunchName& first, std::size_t launches,
+               const char* why) {
+  result.counts.not_compared += launches;
+  if (!result.uncompared) result.uncompared = {first, why};
+}
+
 // Follows two sections of one name, and knows why their buffers differ where they do.
 class SectionPair {
  public:
@@ -123,7 +129,12 @@ class SectionPair {
 
   bool count(const std::string& difference, const std::optional<Cause>& cause, bool is_whole) {
     if (difference.empty()) {
-      ++(is_whole ? result_.counts.same : result_.counts.not_compared);
+      if (is_whole) {
+        ++result_.counts.same;
+      } else {
+        leave_out(result_, name_, 1,
+                  "it writes memory that is not captured; see largest_allocation_mib");
+      }
       return true;
     }
     const bool is_excused = cause && cause->is_excused;
@@ -207,7 +218,9 @@ OutputComparison compare_outputs(const std::vector<Section>& gpu,
       counted = SectionPair(result, seen_kernels, used_a_library).compare(section, *partners[0]);
       partners.pop_front();
     }
-    result.counts.not_compared += section.launches.size() - counted;
+    if (counted == section.launches.size()) continue;
+    leave_out(result, name_of_launch(section, counted), section.launches.size() - counted,
+              "it has no partner on the simulator");
   }
   for (const Section& section : gpu) {
     for (const Launch& launch : section.launches) {

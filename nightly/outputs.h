@@ -22,8 +22,9 @@ struct OutputComparison {
   std::optional<Incident> blamed;      // the same inputs, another result, and nothing to excuse it
   std::optional<Incident> excused;     // another result, to which the launch has a right
   std::optional<Incident> unrepeated;  // the program did not give both targets the same work
+  std::optional<Incident> uncompared;  // it is neither the same nor different
   std::optional<Incident> gpu_fault;   // it ended with an error there, or never
-  std::vector<Incident> differences;   // of those three kinds: the first in each section
+  std::vector<Incident> differences;   // of the first three kinds: the first in each section
   std::set<std::string> unseen_kernels;  // of which no launch was compared in full
 };
 

@@ -120,6 +120,11 @@ class NotCompared(NightlyTest):
         self.assert_check("idle", "not-run", "no kernel")
         self.assert_check("absent", "not-run", "no program './absent'")
 
+    def test_a_launch_that_was_left_out_is_named(self):
+        self.write(program("p", "twice", "large", largest_allocation_mib=1))
+        self.night(PASSED)
+        self.assert_check("p", "passed", "1 not compared", "is launch 3", "largest_allocation_mib")
+
     def test_halves_that_do_not_belong_together(self):
         self.write(program("p", "twice"))
         self.gpu_half("--seed", "9")
