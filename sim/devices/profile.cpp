@@ -33,7 +33,7 @@ struct Dimensions {
 };
 
 void read_version_and_base(TableReader& reader) {
-  std::uint32_t version = format_version;
+  std::uint32_t version = 1;
   if (reader.has("version")) reader.read("version", version);
   reader.require(version <= format_version, "version", "the file is for a later tilecheck");
   if (!reader.has("base")) return;

@@ -48,6 +48,12 @@ class Failures(unittest.TestCase):
         self.simulate(MENDED="1", RC_PARAMS="max_success=1", status=0)
         self.assertEqual(len(self.saved()), 1)
 
+    def test_a_case_of_version_1_keeps_its_values(self):
+        output = self.simulate(TILECHECK_CASE=str(Path(__file__).with_name("version_1.case")))
+        self.assertIn("pos: i32[7, 6]: {-1, 30, 11, -1, 11, 30; -1, -1, 30, -1, 11, 30;", output)
+        self.assertIn("differs from the reference in 159 of 1344 elements", output)
+        self.assertIn("out[3, 0] is -0.681628227 (0xbf2e7f30), and should be -0.769333005", output)
+
     def test_a_damaged_or_newer_file_is_named_and_left(self):
         self.simulate()
         [file] = self.saved()

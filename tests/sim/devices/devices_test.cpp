@@ -95,6 +95,13 @@ TEST(Profile, RefusesImpossibleValuesAtTheirLine) {
   }
 }
 
+TEST(Profile, OfVersion1OpensWithNoBase) {
+  const Profile device = load_profile(VERSION_1_PROFILE);
+  EXPECT_EQ(device.name, "NVIDIA H200");
+  EXPECT_EQ(device.l2.bytes, 60U << 20);
+  EXPECT_EQ(device.sm_count(), 132U);
+}
+
 TEST(Profile, TakesWhatItLacksFromItsBase) {
   const Profile device = parse_profile("version = 1\nbase = 'h200'\nl2.bytes = 41_943_040", "");
   EXPECT_EQ(device.l2.bytes, 40U << 20);

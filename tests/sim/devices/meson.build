@@ -3,7 +3,10 @@ test(
   executable(
     'devices_tests',
     'devices_test.cpp',
-    cpp_args: '-DH100_PROFILE="@0@"'.format(meson.project_source_root() / 'sim/devices/h100.toml'),
+    cpp_args: [
+      '-DH100_PROFILE="@0@"'.format(meson.project_source_root() / 'sim/devices/h100.toml'),
+      '-DVERSION_1_PROFILE="@0@"'.format(meson.current_source_dir() / 'version_1.toml'),
+    ],
     dependencies: [test_code, sim_devices],
   ),
   protocol: 'gtest',
