@@ -26,5 +26,6 @@ sanitizer_arguments += [
   '--param=asan-instrumentation-with-call-threshold=0',
   # g++ warns of the paths that it has added itself.
   '-Wno-error',
+  '-Wno-maybe-uninitialized',
 ]
 add_project_arguments(sanitizer_arguments, language: 'cpp')

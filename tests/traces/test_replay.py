@@ -74,6 +74,9 @@ class Replay(CommandTest):
         self.assertEqual(int(swept[1][READ]), (1024 + 8192) * 256 * 2)
         self.assertGreater(int(swept[0][READ]), 1.5 * int(swept[1][READ]))
 
+    @unittest.skipIf(
+        "libasan" in os.environ.get("SANITIZER_RUNTIME", ""), "the sanitizer holds freed memory"
+    )
     def test_memory_does_not_grow_with_the_length_of_the_trace(self):
         def peak_kib(batches):
             size = [f"--batch={batches}", "--m=128", "--n=4", "--k=4"]
